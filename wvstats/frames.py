@@ -1,0 +1,47 @@
+"""The one way in for users' tables, whichever library holds them."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import narwhals as nw
+import pandas as pd
+from narwhals.dependencies import is_into_dataframe
+
+from wvstats.arguments import suggestion
+
+
+def is_frame(value: Any) -> bool:
+    """Whether ``value`` is an eager pandas, polars or Arrow table."""
+    return isinstance(value, pd.DataFrame) or is_into_dataframe(value)
+
+
+def as_pandas(frame: Any, argument: str) -> pd.DataFrame:
+    """``frame`` as a pandas frame, which the caller must not change."""
+    if isinstance(frame, pd.DataFrame):
+        return frame
+    if not is_frame(frame):
+        raise TypeError(
+            f"{argument} must be a pandas, polars or Arrow DataFrame; got {type(frame).__name__}"
+        )
+    table = nw.from_native(frame, eager_only=True)
+    # A polars Categorical lists its levels as they happened to be met, so it is only text.
+    # An Enum declares its levels, as an R factor does, and like one is not ordinal by default.
+    converted = table.with_columns(nw.selectors.categorical().cast(nw.String)).to_pandas()
+    for name, dtype in table.schema.items():
+        if isinstance(dtype, nw.Enum):
+            converted[name] = pd.Categorical(converted[name], dtype.categories, ordered=False)
+    return converted
+
+
+def column(frame: pd.DataFrame, name: Hashable, argument: str) -> pd.Series:
+    """The one column of ``frame`` that ``argument`` names."""
+    if not isinstance(name, Hashable) or isinstance(name, pd.Series):
+        raise TypeError(f"{argument} must be a column name; got {type(name).__name__}")
+    if name not in frame.columns:
+        raise ValueError(
+            f"{argument}: there is no column {name!r}. {suggestion(name, frame.columns)}"
+        )
+    values = frame[name]
+    if values.ndim != 1:
+        raise ValueError(f"{argument}: {values.shape[1]} columns are named {name!r}")
+    return values
