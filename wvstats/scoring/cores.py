@@ -1,0 +1,56 @@
+"""Metrics on arrays that are already checked, for callers that score thousands of fits."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wvstats.scoring.tally import Tally, tally, weight_below
+
+PROBABILITY_FLOOR = 1e-6
+# Losses this close, in relative terms, are equal: 3 x 0.1 ties with 0.3 although the floats differ.
+TIE_TOLERANCE = 1e-13
+
+
+def row_deviance(probability: NDArray[np.floating], truth: NDArray[np.bool_]) -> NDArray[Any]:
+    """-2 log of the floored probability that each row gave to its true outcome."""
+    probability = np.asarray(probability, dtype=float)
+    given = np.where(truth, probability, 1 - probability)
+    np.log(np.maximum(given, PROBABILITY_FLOOR, out=given), out=given)
+    given *= -2
+    return given
+
+
+def mean_deviance(probability: NDArray[np.floating], truth: NDArray[np.bool_]) -> Any:
+    """The mean deviance over the last axis, so that a stack of predictions gives one value each."""
+    rows = row_deviance(probability, truth)
+    return rows.sum(axis=-1) / rows.shape[-1]
+
+
+def area_under_roc(scores: NDArray[np.floating], truth: NDArray[np.bool_]) -> float:
+    """The area under the ROC curve; NaN if there is only one class."""
+    return tally(scores, truth).area_under_roc()
+
+
+def best_accuracy_threshold(scores: NDArray[np.floating], truth: NDArray[np.bool_]) -> float:
+    """The highest of the thresholds that make the fewest errors."""
+    counts = tally(scores, truth)
+    return counts.threshold(first_lowest(total_cost(counts)))
+
+
+def total_cost(
+    counts: Tally, false_positive_cost: float = 1, false_negative_cost: float = 1
+) -> NDArray[Any]:
+    """The cost of each cut's errors."""
+    false_positives, false_negatives = counts.negatives.cumsum(), weight_below(counts.positives)
+    if false_positive_cost == false_negative_cost == 1:
+        return false_positives + false_negatives
+    return float(false_positive_cost) * false_positives + false_negative_cost * false_negatives
+
+
+def first_lowest(loss: NDArray[Any]) -> int:
+    """The first cut, and so the highest threshold, among those that tie for the lowest loss."""
+    cut = loss.argmin()
+    if loss.dtype.kind == "f":
+        cut = (loss[: cut + 1] <= loss[cut] + TIE_TOLERANCE * abs(loss[cut])).argmax()
+    return int(cut)
