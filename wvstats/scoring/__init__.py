@@ -1,18 +1,37 @@
-"""Metrics and thresholds for scores of a binary outcome."""
+"""Metrics and thresholds for scores of a binary outcome, and the tables that figures draw."""
 
+from wvstats.scoring.calibration import calibration_table
 from wvstats.scoring.cores import (
     PROBABILITY_FLOOR,
     area_under_roc,
     best_accuracy_threshold,
     mean_deviance,
 )
+from wvstats.scoring.distributions import density_table, histogram_table
+from wvstats.scoring.metrics import auc, deviance
+from wvstats.scoring.picking import NoThreshold, pick_threshold
+from wvstats.scoring.report import ThresholdReport, threshold_report
+from wvstats.scoring.smoothing import moving_average
+from wvstats.scoring.tables import gain_table, threshold_table
 from wvstats.scoring.truth import UnknownLabels, as_truth
 
 __all__ = [
     "PROBABILITY_FLOOR",
+    "NoThreshold",
+    "ThresholdReport",
     "UnknownLabels",
     "area_under_roc",
     "as_truth",
+    "auc",
     "best_accuracy_threshold",
+    "calibration_table",
+    "density_table",
+    "deviance",
+    "gain_table",
+    "histogram_table",
     "mean_deviance",
+    "moving_average",
+    "pick_threshold",
+    "threshold_report",
+    "threshold_table",
 ]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wvstats.scoring.tally import Tally, tally, weight_below
+from wvstats.scoring.tally import tally, weight_below
 
 PROBABILITY_FLOOR = 1e-6
 # Losses this close, in relative terms, are equal: 3 x 0.1 ties with 0.3 although the floats differ.
@@ -35,17 +35,8 @@ def area_under_roc(scores: NDArray[np.floating], truth: NDArray[np.bool_]) -> fl
 def best_accuracy_threshold(scores: NDArray[np.floating], truth: NDArray[np.bool_]) -> float:
     """The highest of the thresholds that make the fewest errors."""
     counts = tally(scores, truth)
-    return counts.threshold(first_lowest(total_cost(counts)))
-
-
-def total_cost(
-    counts: Tally, false_positive_cost: float = 1, false_negative_cost: float = 1
-) -> NDArray[Any]:
-    """The cost of each cut's errors."""
-    false_positives, false_negatives = counts.negatives.cumsum(), weight_below(counts.positives)
-    if false_positive_cost == false_negative_cost == 1:
-        return false_positives + false_negatives
-    return float(false_positive_cost) * false_positives + false_negative_cost * false_negatives
+    errors = counts.negatives.cumsum() + weight_below(counts.positives)
+    return counts.threshold(first_lowest(errors))
 
 
 def first_lowest(loss: NDArray[Any]) -> int:

@@ -1,0 +1,180 @@
+"""How far a picked threshold can be trusted."""
+
+import warnings
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from wvstats.arguments import whole_number
+from wvstats.progress import progress_bar
+from wvstats.scoring.confusion import Confusion, Costs
+from wvstats.scoring.picking import Goal, Limits, NoThreshold
+from wvstats.scoring.rows import Rows, read_rows
+from wvstats.scoring.tally import Tally, tally
+from wvstats.scoring.vectors import confidence_level
+
+REPORTED_METRICS = ("cost", "accuracy", "sensitivity", "specificity", "precision")
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ThresholdReport:
+    """A threshold with its uncertainty and its honest performance.
+
+    Attributes
+    ----------
+    threshold : float
+        What `pick_threshold` gives on all the rows.
+    lower, upper, level : float
+        The bootstrap interval for the threshold, and its level.
+    performance : DataFrame
+        A row per metric. ``in_sample`` is measured on the rows that picked the threshold, and so
+        is optimistic; ``held_out`` is measured on rows that had no part in picking it.
+    resamples, unmet : int
+        The number of resamples, and how many of them had no threshold that met the goal.
+    costs : Costs
+        The prices behind ``cost``, as ``false_positive`` and ``false_negative``.
+    """
+
+    threshold: float
+    lower: float
+    upper: float
+    level: float
+    performance: pd.DataFrame
+    resamples: int
+    unmet: int
+    costs: Costs
+
+    def __repr__(self) -> str:
+        lines = [
+            f"Threshold {self.threshold:.4g}, {100 * self.level:g}% interval {self.lower:.4g} to "
+            f"{self.upper:.4g} ({self.resamples} resamples)",
+            self.performance.to_string(float_format="{:.4f}".format),
+        ]
+        if self.unmet:
+            lines.append(
+                f"No threshold met the goal in {self.unmet} resamples, which are left out."
+            )
+        return "\n".join(lines)
+
+
+def threshold_report(
+    prediction: Any,
+    truth: Any,
+    *,
+    false_positive_cost: float = 1,
+    false_negative_cost: float = 1,
+    objective: str = "cost",
+    at_least: Limits = None,
+    at_most: Limits = None,
+    weights: Any = None,
+    positive: Hashable = None,
+    level: float = 0.9,
+    resamples: int = 200,
+    seed: int = 0,
+) -> ThresholdReport:
+    """Pick a threshold, and measure it on rows that did not pick it.
+
+    Each bootstrap resample picks its own threshold, which is then applied to the rows that the
+    resample left out. That removes the optimism of picking, but not the optimism of a model that
+    scores its own training rows: pass test scores, or those of `out_of_fold_scores`.
+
+    Parameters
+    ----------
+    prediction, truth, false_positive_cost, false_negative_cost, objective, at_least, at_most
+        As in `pick_threshold`.
+    weights, positive
+        As in `pick_threshold`. A row is resampled whole, with its weight.
+    level : float
+        The level of the threshold's percentile interval.
+    resamples, seed : int
+        The number of bootstrap resamples, and their seed. The order of the rows does not matter.
+
+    Returns
+    -------
+    ThresholdReport
+        With ``threshold``, ``lower``, ``upper`` and the table ``performance``.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> risk = rng.random(200)
+    >>> report = threshold_report(risk, rng.random(200) < risk, false_negative_cost=3)
+    >>> report.lower < 0.25 < report.upper
+    True
+    >>> cost = report.performance.loc["cost"]
+    >>> bool(cost["held_out"] > cost["in_sample"])
+    True
+    """
+    goal = Goal.read(objective, at_least, at_most, Costs(false_positive_cost, false_negative_cost))
+    level, resamples = confidence_level(level), whole_number(resamples, "resamples", minimum=20)
+    rng = np.random.default_rng(whole_number(seed, "seed", minimum=0))
+    rows = read_rows(prediction, truth, weights=weights, positive=positive).with_both_classes()
+    counts = tally(*rows)
+    confusion = Confusion.at_every_cut(counts, goal.costs)
+    cut = goal.best_cut(confusion)
+    threshold = counts.threshold(cut)
+
+    picked, decided = [], np.zeros(4)
+    for resampled_threshold, left_out in _bootstrap(rows, counts, goal, resamples, rng):
+        picked.append(resampled_threshold)
+        decided += left_out
+    if not decided.any():
+        raise NoThreshold("too few rows: no resample both met the goal and left a row out")
+    if not (confusion.fp + confusion.fn).all():
+        warnings.warn(
+            "The scores separate the classes perfectly. If the model was trained on these rows, "
+            "the held-out figures are optimistic too: use out_of_fold_scores.",
+            stacklevel=2,
+        )
+
+    tp, fp, fn, tn = decided[:, None]
+    held_out = Confusion(tp, fp, fn, tn, goal.costs)
+    names = list(dict.fromkeys([*REPORTED_METRICS, *goal.metrics]))
+    performance = pd.DataFrame(
+        [(confusion.rate(name)[cut], held_out.rate(name)[0]) for name in names],
+        index=names,
+        columns=["in_sample", "held_out"],
+    )
+    # No interpolation, since a threshold may be infinite.
+    lower = min(float(np.quantile(picked, (1 - level) / 2, method="lower")), threshold)
+    upper = max(float(np.quantile(picked, (1 + level) / 2, method="higher")), threshold)
+    unmet = resamples - len(picked)
+    return ThresholdReport(
+        threshold, lower, upper, level, performance, resamples, unmet, goal.costs
+    )
+
+
+def _bootstrap(
+    rows: Rows, counts: Tally, goal: Goal, resamples: int, rng: np.random.Generator
+) -> Iterator[tuple[float, NDArray[np.floating]]]:
+    """Each resample's threshold, with its tp, fp, fn and tn on the rows left out."""
+    n = len(rows.scores)
+    weights = np.ones(n) if rows.weights is None else rows.weights
+    order = np.lexsort((weights, rows.truth, -rows.scores))
+    descending, truth, weights = rows.scores[order], rows.truth[order], weights[order]
+    ascending = descending[::-1].copy()
+    # The rows are sorted once. A resample only changes how often each of them counts.
+    entry = np.concatenate(([True], descending[1:] != descending[:-1])).cumsum()
+    by_class = np.stack([weights * truth, weights * ~truth])
+
+    with progress_bar(resamples, "resample") as bar:
+        for _ in range(resamples):
+            bar.update()
+            draws = np.bincount(rng.integers(n, size=n, dtype=np.int32), minlength=n)
+            positives, negatives = (np.bincount(entry, draws * mass) for mass in by_class)
+            present = positives + negatives > 0
+            present[0] = True
+            kept = present.nonzero()[0]
+            resample = Tally(counts.scores[kept], positives[kept], negatives[kept])
+            try:
+                cut = goal.best_cut(Confusion.at_every_cut(resample, goal.costs))
+            except NoThreshold:
+                continue
+            threshold = resample.threshold(cut)
+            called = n - ascending.searchsorted(ascending.dtype.type(threshold))
+            left_out = by_class * (draws == 0)
+            yield threshold, np.append(left_out[:, :called].sum(1), left_out[:, called:].sum(1))
