@@ -1,0 +1,69 @@
+"""Titles, legends and named reference lines."""
+
+from collections.abc import Iterable, Sequence
+from textwrap import fill
+from typing import Any
+
+import pandas as pd
+import plotnine as p9
+
+from wvstats.plots.theme import PALETTE, plain
+
+GREY = "#555555"
+
+
+def titles(title: object, x: object, y: object, subtitle: str | None = None) -> p9.labs:
+    """The figure's text, shown as given, with long lines wrapped to the page."""
+
+    def wrapped(text: object, width: int) -> str | None:
+        if text is None:
+            return None
+        return plain("\n".join(fill(line, width) for line in str(text).splitlines()))
+
+    return p9.labs(
+        title=wrapped(title, 60) or None,
+        subtitle=wrapped(subtitle, 75),
+        x=wrapped(x, 75),
+        y=wrapped(y, 40),
+    )
+
+
+def stacked(tables: Iterable[tuple[object, pd.DataFrame]], name: str) -> pd.DataFrame:
+    """One table of the labelled tables. Column ``name`` keeps the labels in their order."""
+    labelled = [(plain(label), table) for label, table in tables]
+    joined = pd.concat([t.assign(**{name: label}) for label, t in labelled], ignore_index=True)
+    joined[name] = pd.Categorical(joined[name], list(dict.fromkeys(label for label, _ in labelled)))
+    return joined
+
+
+def colours(labels: Sequence[str], name: object = " ", legend: bool = True) -> list[Any]:
+    """Colour-blind-safe line colours, with a legend that fits the page."""
+    per_row = max(1, 70 // (max(map(len, labels)) + 7))
+    guide = p9.guide_legend(ncol=min(per_row, len(labels)), order=1)
+    shown = legend and len(labels) <= 20
+    scale = (
+        p9.scale_color_manual(PALETTE, limits=list(labels))
+        if len(labels) <= len(PALETTE)
+        else p9.scale_color_cmap_d("viridis", limits=list(labels))
+    )
+    return [scale, p9.labs(color=plain(name)), p9.guides(color=guide if shown else "none")]
+
+
+def reference_lines(paths: dict[str, tuple[Sequence[float], Sequence[float]]]) -> list[Any]:
+    """Grey lines through the given x and y, each named in the legend."""
+    tables = ((name, pd.DataFrame({"x": x, "y": y})) for name, (x, y) in paths.items())
+    return [
+        p9.geom_path(p9.aes(linetype="reference"), stacked(tables, "reference"), color=GREY),
+        reference_legend(),
+    ]
+
+
+def reference_legend() -> Any:
+    return p9.scale_linetype_manual(["dashed", "dotted"], name=" ", guide="legend")
+
+
+def readable(metric: str) -> str:
+    """A metric's name as an axis shows it."""
+    special = {"f1": "F1", "youden": "Youden's J", "cost": "cost per row"}
+    special |= {"fraction": "fraction called positive", "cdf": "CDF", "pdf": "PDF"}
+    return special.get(metric, metric.replace("_", " "))

@@ -1,0 +1,117 @@
+"""Metrics as functions of the threshold."""
+
+from collections.abc import Hashable, Iterable
+from math import ceil, isnan
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotnine as p9
+
+from wvstats.plots.columns import single_model_rows
+from wvstats.plots.labels import readable, reference_legend, stacked, titles
+from wvstats.plots.theme import PALETTE, theme_wv
+from wvstats.plots.thinning import thin_line
+from wvstats.scoring import ThresholdReport
+from wvstats.scoring.confusion import Costs
+from wvstats.scoring.tables import cut_columns, metric_names
+from wvstats.scoring.tally import tally
+
+
+def threshold_plot(
+    frame: Any,
+    score: Hashable,
+    truth: Hashable,
+    metrics: str | Iterable[str] = ("sensitivity", "specificity", "accuracy"),
+    *,
+    threshold: float | ThresholdReport | None = None,
+    false_positive_cost: float | None = None,
+    false_negative_cost: float | None = None,
+    title: str | None = None,
+    positive: Hashable = None,
+    weights: Hashable = None,
+) -> p9.ggplot:
+    """A panel for each metric of `threshold_table`, against the threshold.
+
+    Parameters
+    ----------
+    frame, score, truth, title, positive, weights
+        As in `roc_plot`, for one model.
+    metrics : str or list of str
+        Any that `threshold_table` knows.
+    threshold : float or ThresholdReport, optional
+        A threshold to mark. The result of `threshold_report` adds its interval.
+    false_positive_cost, false_negative_cost : float, optional
+        The prices behind the metric "cost". By default those of the report, or else 1.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"risk": [0.1, 0.4, 0.35, 0.8], "sick": [0, 0, 1, 1]})
+    >>> threshold_plot(frame, "risk", "sick", metrics="accuracy", threshold=0.6).data
+          x     y    metric
+    0  0.10  0.50  accuracy
+    1  0.35  0.75  accuracy
+    2  0.40  0.50  accuracy
+    3  0.80  0.75  accuracy
+    """
+    if not (names := metric_names(metrics)):
+        raise ValueError("metrics must name at least one metric; got none")
+    usual = threshold.costs if isinstance(threshold, ThresholdReport) else Costs()
+    costs = Costs(
+        usual.false_positive if false_positive_cost is None else false_positive_cost,
+        usual.false_negative if false_negative_cost is None else false_negative_cost,
+    )
+    rows = single_model_rows(frame, score, truth, positive, weights)
+    columns = cut_columns(rows, tally(*rows), names, costs)
+
+    scores = columns["threshold"][:0:-1].astype(float)
+    low, high = scores[0], scores[-1]
+    margin = 0.03 * (high - low or abs(high) or 1)
+    left, right = low - margin, high + margin
+    steps, beyond = [], []
+    for name in names:
+        values = columns[name]
+        steps.append((readable(name), thin_line(scores, values[:0:-1])))
+        # Past the ends of the scores, everybody or nobody is positive.
+        ends = {"x": [left, low, high, right], "y": values[[-1, -1, 1, 0]], "end": [0, 0, 1, 1]}
+        beyond.append((readable(name), pd.DataFrame(ends).ffill()))
+
+    # A metric holds its value from just above one score up to the next: rise first, then run.
+    line: dict[str, Any] = {"direction": "vh", "color": PALETTE[0], "size": 0.8}
+    panel_columns = ceil(len(names) / 4)
+    return (
+        p9.ggplot(stacked(steps, "metric").dropna(), p9.aes("x", "y"))
+        + (p9.geom_step(**line) if len(scores) > 1 else None)
+        + p9.geom_step(p9.aes(group="end"), stacked(beyond, "metric").dropna(), **line)
+        + _marks(threshold, left, right)
+        + p9.facet_wrap("metric", ncol=panel_columns, scales="free_y", dir="v")
+        + titles(title, f"threshold on {score}", "")
+        + theme_wv(max(7, 3 * panel_columns), 1.8 + 1.3 * ceil(len(names) / panel_columns))
+    )
+
+
+def _marks(threshold: Any, left: float, right: float) -> list[Any]:
+    """The line at the threshold and the band of its interval. Infinite ones go at the edges."""
+    if threshold is None:
+        return []
+
+    def placed(value: float) -> float:
+        return float(np.nan_to_num(value, neginf=left, posinf=right))
+
+    layers: list[Any] = []
+    if isinstance(threshold, ThresholdReport):
+        report, threshold = threshold, threshold.threshold
+        label = f"{100 * report.level:g}% interval, {report.lower:.3g} to {report.upper:.3g}"
+        band = {"lower": [placed(report.lower)], "upper": [placed(report.upper)], "band": [label]}
+        extent = p9.aes(xmin="lower", xmax="upper", ymin=-np.inf, ymax=np.inf, fill="band")
+        layers += [
+            p9.geom_rect(extent, pd.DataFrame(band), alpha=0.15, inherit_aes=False),
+            p9.scale_fill_manual([PALETTE[1]], name=" "),
+        ]
+    if not isinstance(threshold, Real) or isnan(threshold):
+        raise TypeError(f"threshold must be a number or a threshold_report; got {threshold!r}")
+    value = float(threshold)
+    mark = pd.DataFrame({"at": [placed(value)], "reference": [f"threshold {value:.3g}"]})
+    line = p9.geom_vline(p9.aes(xintercept="at", linetype="reference"), mark, color=PALETTE[1])
+    return [*layers, line, reference_legend()]
