@@ -1,0 +1,55 @@
+"""Reads one metric out of a learning curve's table, ours or anyone's."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from wvstats.arguments import one_of
+from wvstats.frames import as_pandas, column
+
+
+def resolve_metric(curve: Any, metric: str | None) -> str:
+    """``metric`` if the curve holds it. None means deviance, or else the curve's first metric."""
+    names = map(str, as_pandas(curve, "curve").columns)
+    held = [name.removeprefix("test_") for name in names if name.startswith("test_")]
+    if not held:
+        raise ValueError("curve must have a column named test_<metric>, such as test_deviance")
+    if metric is None:
+        return "deviance" if "deviance" in held else held[0]
+    return one_of(metric, held, "metric")
+
+
+def metric_values(curve: Any, metric: str | None) -> pd.DataFrame:
+    """A row per fit: ``model``, ``m``, ``repeat``, ``test`` and, if the curve has it, ``train``.
+
+    Failed fits stay, as NaN. A curve without ``model`` is one model, and one without ``repeat``
+    has its repeats counted in row order.
+    """
+    frame = as_pandas(curve, "curve").reset_index(drop=True)
+    metric = resolve_metric(frame, metric)
+    sizes = _numbers(frame, "m")
+    if not len(sizes) or not np.all(np.isfinite(sizes) & (sizes > 0)):
+        raise ValueError("curve must have rows, each with a positive training size in column 'm'")
+    values = pd.DataFrame(
+        {
+            "model": frame["model"].astype(object) if "model" in frame else "model",
+            "m": sizes.astype(int) if np.all(sizes % 1 == 0) else sizes,
+        }
+    )
+    if values["model"].isna().any():
+        raise ValueError("curve has missing cells in column 'model'")
+    counted = values.groupby(["model", "m"], sort=False).cumcount()
+    values["repeat"] = frame.get("repeat", counted)
+    for side in ("test", "train"):
+        if f"{side}_{metric}" in frame:
+            values[side] = _numbers(frame, f"{side}_{metric}")
+    return values
+
+
+def _numbers(frame: pd.DataFrame, name: str) -> np.ndarray:
+    values = column(frame, name, "curve")
+    try:
+        return pd.to_numeric(values).to_numpy(dtype=float, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise TypeError(f"curve: column {name!r} must hold numbers. {error}") from error
