@@ -1,0 +1,13 @@
+from .estimators import PrincipalComponentRegression as PrincipalComponentRegression
+from .estimators import RandomFourierFeatures as RandomFourierFeatures
+from .grids.boosting import Boosting as Boosting
+from .grids.fourier import FourierPCR as FourierPCR
+from .grids.grid import complexity_grid as complexity_grid
+from .grids.trees import Trees as Trees
+from .measures import effective_neighbors as effective_neighbors
+from .measures import effective_parameters as effective_parameters
+from .measures import smoother_trace as smoother_trace
+from .measures import smoother_weights as smoother_weights
+from .paths import descent_path as descent_path
+from .registry import register_smoother as register_smoother
+from .weights import NotASmoother as NotASmoother

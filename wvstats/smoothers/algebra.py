@@ -1,0 +1,19 @@
+"""Centring and rank, decided the same way by every linear smoother."""
+
+import numpy as np
+
+
+def centered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A copy of ``values`` less its column means, and those means."""
+    mean = values.mean(axis=0)
+    values = values - mean
+    # What rounding leaves of a large mean would otherwise pass for one more component.
+    remainder = values.mean(axis=0)
+    values -= remainder
+    return values, mean + remainder
+
+
+def numerical_rank(singular_values: np.ndarray, shape: tuple[int, ...]) -> int:
+    """How many of a matrix's singular values stand above rounding error."""
+    noise = singular_values.max(initial=0) * max(shape) * np.finfo(float).eps
+    return int((singular_values > noise).sum())

@@ -1,0 +1,1 @@
+"""Families of models with two complexity axes, each read off its largest fit."""

@@ -1,0 +1,141 @@
+"""Gradient boosting by rounds and members."""
+
+from collections.abc import Iterable, Iterator
+from itertools import product
+
+import numpy as np
+from joblib import delayed
+from sklearn import config_context
+from sklearn.ensemble import GradientBoostingRegressor, VotingRegressor
+
+from wvstats.arguments import whole_number
+from wvstats.smoothers.estimators import positive_number
+from wvstats.smoothers.grids.family import Cell, Family, axis_values, in_parallel, member_seeds
+from wvstats.smoothers.grids.problem import Problem
+from wvstats.smoothers.kernels import add_boosted_weights
+from wvstats.smoothers.kinds.boosting import QUERIES_IN_CACHE, node_sizes
+
+TREES_WORTH_PROCESSES = 2000  # Threads start at once, but small trees mostly hold the GIL.
+
+
+class Boosting(Family):
+    """Averages of squared-error boosted models that start from zero, one model per output.
+
+    Raw and effective parameters are those of the first output.
+
+    Parameters
+    ----------
+    rounds : sequence of int
+        Numbers of boosting rounds.
+    members : sequence of int
+        Numbers of independent models averaged.
+    leaves : int
+        The limit on each tree's leaves.
+    learning_rate : float
+        The share of each tree's fit that is kept.
+    max_features : str, int, float or None
+        How many inputs a split tries, as in scikit-learn.
+
+    Examples
+    --------
+    >>> Boosting(rounds=[1, 10, 50], members=[1, 5]).rounds
+    [1, 10, 50]
+    """
+
+    axes = ("rounds", "members")
+
+    def __init__(
+        self,
+        rounds: Iterable[int] = (1, 2, 10, 25, 50, 100, 200),
+        members: Iterable[int] = (1, 2, 5, 10, 20),
+        *,
+        leaves: int = 10,
+        learning_rate: float = 0.85,
+        max_features: str | float | None = "sqrt",
+    ) -> None:
+        self.rounds = axis_values(rounds, "rounds", 1)
+        self.members = axis_values(members, "members", 1)
+        self.leaves = whole_number(leaves, "leaves", 2)
+        self.learning_rate = positive_number(learning_rate, "learning_rate")
+        self.max_features = max_features
+
+    def model(self, rounds: int, members: int, *, rows: int, seed: int = 0) -> VotingRegressor:
+        """The unfitted scikit-learn model of one cell and one output, for any number of rows."""
+        seeds = enumerate(member_seeds(seed, int(members)))
+        return VotingRegressor([(f"member{i}", self._member(int(rounds), s)) for i, s in seeds])
+
+    def _member(self, rounds: int, seed: int) -> GradientBoostingRegressor:
+        return GradientBoostingRegressor(
+            n_estimators=rounds,
+            learning_rate=self.learning_rate,
+            max_leaf_nodes=self.leaves,
+            max_depth=None,
+            max_features=self.max_features,
+            init="zero",
+            random_state=seed,
+        )
+
+    def cells(self, problem: Problem, seed: int, n_jobs: int) -> Iterator[Cell]:
+        X, n = np.asfortranarray(problem.X, np.float32), problem.n  # Splits read by column.
+        seeds = member_seeds(seed, self.members[-1])
+        jobs = list(product(range(len(seeds)), range(problem.Y.shape[1])))
+        fits = in_parallel(
+            (delayed(self._fit)(X, problem.Y[:n, j], seeds[i], j == 0) for i, j in jobs),
+            len(jobs),
+            "model",
+            n_jobs,
+            prefer="processes"
+            if len(jobs) * self.rounds[-1] > TREES_WORTH_PROCESSES
+            else "threads",
+        )
+        totals = np.zeros((len(self.members), len(self.rounds), *problem.Y.shape))
+        leaves = []
+        for (member, output), (predictions, reached) in zip(jobs, fits, strict=True):
+            totals[np.greater(self.members, member), :, :, output] += predictions
+            if output == 0:
+                leaves.append(reached)
+
+        sizes = [node_sizes(reached[:, :n]) for reached in leaves]
+        squared = [
+            self._squared_weights(leaves, sizes, n, rows, n_jobs)
+            for rows in (range(n), range(n, len(X)))
+        ]
+        raw = np.array([np.count_nonzero(size, axis=1) for size in sizes]).cumsum(0).cumsum(1)
+        for (i, members), (j, rounds) in product(enumerate(self.members), enumerate(self.rounds)):
+            scores = problem.scores(totals[i, j] / members, np.array(squared)[:, i, j])
+            yield Cell(rounds, members, raw[members - 1, rounds - 1], scores)
+
+    def _fit(
+        self, X: np.ndarray, y: np.ndarray, seed: int, keep_leaves: bool
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        """One model's predictions at each number of rounds, and the leaves that rows reach."""
+        with config_context(skip_parameter_validation=True, assume_finite=True):
+            model = self._member(self.rounds[-1], seed).fit(X[: len(y)], y)
+        trees = [stage.tree_ for stage in model.estimators_[:, 0]]
+        leaves = np.array([tree.apply(X) for tree in trees], np.uint32)
+        fitted = [tree.value[:, 0, 0][leaf] for tree, leaf in zip(trees, leaves, strict=True)]
+        staged = self.learning_rate * np.cumsum(fitted, axis=0)
+        return staged[np.subtract(self.rounds, 1)], leaves if keep_leaves else None
+
+    def _squared_weights(
+        self, leaves: list[np.ndarray], sizes: list[np.ndarray], n: int, rows: range, n_jobs: int
+    ) -> np.ndarray:
+        """The sum of |s(x)|^2 over ``rows``, members by rounds."""
+        train = [np.ascontiguousarray(reached[:, :n]) for reached in leaves]
+        rates = np.full(self.rounds[-1], self.learning_rate)
+
+        def block_sums(block: range) -> np.ndarray:
+            sums = np.empty((len(self.members), len(self.rounds)))
+            for j, rounds in enumerate(self.rounds):
+                total = np.zeros((n, len(block)))
+                for member, reached in enumerate(leaves):
+                    queries = reached[:rounds, block.start : block.stop].copy()
+                    add_boosted_weights(total, train[member], sizes[member], rates, queries)
+                    if (count := member + 1) in self.members:
+                        square = np.einsum("ij,ij->", total, total)
+                        sums[self.members.index(count), j] = square / count**2
+            return sums
+
+        blocks = [rows[i : i + QUERIES_IN_CACHE] for i in range(0, len(rows), QUERIES_IN_CACHE)]
+        tasks = map(delayed(block_sums), blocks)
+        return sum(in_parallel(tasks, len(blocks), "block", n_jobs, require="sharedmem"))

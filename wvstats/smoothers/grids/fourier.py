@@ -1,0 +1,194 @@
+"""Principal-component regression on random Fourier features, by components and excess features."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from joblib import delayed
+from sklearn.pipeline import Pipeline, make_pipeline
+from threadpoolctl import threadpool_limits
+
+from wvstats.smoothers import estimators
+from wvstats.smoothers.algebra import centered
+from wvstats.smoothers.grids import bases
+from wvstats.smoothers.grids.family import Cell, Family, axis_values, in_parallel
+from wvstats.smoothers.grids.problem import Problem, Scores
+from wvstats.smoothers.weights import require_memory
+
+FEATURES_AT_ONCE = 1000
+# Above this many rows one decomposition keeps every core busy, and two would double the memory.
+ROWS_FOR_ONE_CORE = 4000
+
+
+class FourierPCR(Family):
+    """Regression on the leading principal components of random Fourier features.
+
+    A cell has ``components + excess`` features, and that is its raw parameter count. With as many
+    components as training rows it is minimum-norm least squares.
+
+    Parameters
+    ----------
+    components : sequence of int or None
+        Numbers of components regressed on. None is the number of training rows.
+    excess : sequence of int
+        Numbers of further features, which only enrich the components.
+    scale : float
+        The standard deviation of the projections. Choose it so that ``scale`` times a typical
+        distance between two rows is about 2.
+    shared_basis : bool
+        Give each cell ``n + excess`` features, for ``n`` training rows, as the code released with
+        the paper does. Cells of equal excess then share one decomposition, which is faster.
+        The raw parameter count is still ``components + excess``.
+
+    Examples
+    --------
+    >>> FourierPCR(components=[10, 100, None], excess=[0, 500], scale=0.5).components
+    [10, 100, None]
+    """
+
+    axes = ("components", "excess")
+
+    def __init__(
+        self,
+        components: Iterable[int | None],
+        excess: Iterable[int],
+        scale: float = 0.2,
+        *,
+        shared_basis: bool = False,
+    ) -> None:
+        self.components = axis_values(components, "components", 1, open_ended=True)
+        self.excess = axis_values(excess, "excess", 0)
+        self.scale = estimators.positive_number(scale, "scale")
+        self.shared_basis = shared_basis
+
+    def model(self, components: int | None, excess: int, *, rows: int, seed: int = 0) -> Pipeline:
+        """The unfitted scikit-learn model of one cell, for that many training rows."""
+        components = int(components or rows)
+        count = self._feature_count(components, int(excess), rows)
+        return make_pipeline(
+            estimators.RandomFourierFeatures(count, scale=self.scale, random_state=seed),
+            estimators.PrincipalComponentRegression(components),
+        )
+
+    def _feature_count(self, components: int, excess: int, n: int) -> int:
+        return excess + (n if self.shared_basis else components)
+
+    def cells(self, problem: Problem, seed: int, n_jobs: int) -> Iterator[Cell]:
+        n = problem.n
+        by_width = defaultdict(list)
+        for components, excess in product({count or n for count in self.components}, self.excess):
+            by_width[self._feature_count(components, excess, n)].append((components, excess))
+        widths = sorted(by_width)
+        held = min(n, widths[-1]) * (4 * n + 2 * len(problem.X)) + widths[-1] * problem.X.shape[1]
+        require_memory(held, f"FourierPCR on {n:,} rows", "Use fewer rows or fewer features.")
+        features = Features(
+            problem,
+            estimators.draw_projections(widths[-1], problem.X.shape[1], self.scale, seed),
+            distinct_rows=len({row.tobytes() for row in problem.X[:n]}),
+        )
+        tasks = (
+            delayed(features.scores)(width, summary, [count for count, _ in by_width[width]])
+            for width, summary in features.summaries(widths)
+        )
+        # The threads of a factorisation affect its rounding, so n_jobs must not set them.
+        blas_threads, workers = (1, n_jobs) if n <= ROWS_FOR_ONE_CORE else (None, 1)
+        with threadpool_limits(blas_threads, user_api="blas"):
+            results = list(in_parallel(tasks, len(widths), "basis", workers, require="sharedmem"))
+        for width, scores in zip(widths, results, strict=True):
+            for components, excess in by_width[width]:
+                yield Cell(components, excess, components + excess, scores[components])
+
+
+@dataclass(frozen=True)
+class Features:
+    """One sequence of random features of all the rows, of which each cell takes a prefix."""
+
+    problem: Problem
+    projections: np.ndarray
+    distinct_rows: int
+
+    def columns(self, start: int, stop: int) -> np.ndarray:
+        features = estimators.waves(self.problem.X, self.projections, start, stop)
+        train, test = np.split(features, [self.problem.n])
+        train[:], mean, spread = estimators.standardized(train)
+        test -= mean
+        test /= spread
+        return features
+
+    def summaries(self, widths: list[int]) -> Iterator[tuple[int, np.ndarray]]:
+        """Each prefix's features or, from n on, the rows' inner products with the training rows."""
+        n = self.problem.n
+        narrow = [width for width in widths if width < n]
+        if narrow:
+            features = self.columns(0, narrow[-1])
+            for width in narrow:
+                yield width, features[:, :width]
+            del features
+        done, products = 0, np.broadcast_to(0.0, (len(self.problem.X), n))
+        for width in widths[len(narrow) :]:
+            products = products.copy()  # Earlier cells may still be reading the last one.
+            for start in range(done, width, FEATURES_AT_ONCE):
+                added = self.columns(start, min(start + FEATURES_AT_ONCE, width))
+                products[:n] += added[:n] @ added[:n].T
+                products[n:] += added[n:] @ added[:n].T
+            done = width
+            yield width, products
+
+    def scores(self, width: int, summary: np.ndarray, counts: list[int]) -> dict[int, Scores]:
+        """The scores of regressions on each count of components of ``width`` features."""
+        n, rank = self.problem.n, min(width, self.distinct_rows - 1)
+        ranks, found = {min(count, rank) for count in counts}, {}
+        wide = width >= n
+        if wide and ranks == {n - 1}:
+            found |= self._interpolator(bases.interpolating_weights(summary, n))
+        else:
+            route = bases.from_inner_products if wide else bases.from_narrow_features
+            found |= self._regressions(route(summary, n, max(ranks)), ranks)
+        if missing := ranks - set(found):
+            require_memory(
+                width * (3 * n + len(summary)) + 5 * min(n, width) ** 2,
+                f"Decomposing {width:,} ill-conditioned features exactly",
+                "Use a larger scale, fewer components or fewer rows.",
+            )
+            features = self.columns(0, width) if wide else summary
+            if missing == {n - 1}:
+                found |= self._interpolator(bases.interpolating_weights_by_qr(features, n))
+            if missing := ranks - set(found):
+                basis = bases.by_svd(features, n)
+                usable = {count: min(count, basis.train.shape[1]) for count in missing}
+                exact = self._regressions(basis, set(usable.values()))
+                found |= {count: exact[used] for count, used in usable.items()}
+        return {count: found[min(count, rank)] for count in counts}
+
+    def _regressions(self, basis: bases.Basis, counts: set[int]) -> dict[int, Scores]:
+        """The scores for those of ``counts`` that the basis reaches."""
+        Y, mean = centered(self.problem.Y[: self.problem.n])
+        effects = basis.train.T @ Y
+        lengths = np.einsum("ij,ij->j", basis.test, basis.test)
+        return {
+            k: self._scored(
+                np.vstack([part[:, :k] @ effects[:k] for part in basis]) + mean,
+                k,
+                lengths[:k].sum(),
+            )
+            for k in counts
+            if k <= len(effects)
+        }
+
+    def _interpolator(self, test_weights: np.ndarray | None) -> dict[int, Scores]:
+        if test_weights is None:
+            return {}
+        known, rank = self.problem.Y[: self.problem.n], self.problem.n - 1
+        Y, mean = centered(known)
+        predictions = np.vstack([known, test_weights @ Y + mean])
+        length = np.einsum("ij,ij->", test_weights, test_weights)
+        return {rank: self._scored(predictions, rank, length)}
+
+    def _scored(self, predictions: np.ndarray, components: int, test_squares: float) -> Scores:
+        """Add the intercept, whose weights of 1/n are orthogonal to the components'."""
+        test_share = len(predictions) / self.problem.n - 1
+        return self.problem.scores(
+            predictions, np.array([components + 1, test_squares + test_share])
+        )

@@ -1,0 +1,66 @@
+"""The table of errors and effective parameters over a family's two axes."""
+
+from typing import Any
+
+import pandas as pd
+
+from wvstats.arguments import whole_number
+from wvstats.smoothers.grids.family import Family
+from wvstats.smoothers.grids.problem import Scores, make_problem
+
+
+def complexity_grid(
+    family: Family,
+    X_train: Any,
+    y_train: Any,
+    X_test: Any,
+    y_test: Any,
+    *,
+    seed: int = 0,
+    n_jobs: int = -1,
+) -> pd.DataFrame:
+    """Score a family of models at every pair of sizes along its two axes.
+
+    The largest model is fitted once, and the smaller ones are read off it.
+
+    Parameters
+    ----------
+    family : Trees, Boosting or FourierPCR
+        The models and their sizes.
+    X_train, X_test : array or DataFrame
+        Numeric inputs.
+    y_train, y_test : array, Series or DataFrame
+        One numeric column is a regression, and several are an output each. Text or categorical
+        labels become an indicator per class, each fitted against all the rest.
+    seed : int
+        The seed of the models.
+    n_jobs : int
+        Workers, as in joblib. The result does not depend on it.
+
+    Returns
+    -------
+    DataFrame
+        A row per cell: the two axes, ``raw_parameters``, and ``train_`` and ``test_`` each of
+        ``mse`` (summed over outputs), ``error`` (the share of rows misclassified; NaN unless the
+        outcomes are labels or 0/1 indicators) and ``effective`` (for the first output).
+
+    Examples
+    --------
+    >>> import wvstats as wv
+    >>> X, y = [[0], [1], [2], [3]], [0.0, 1.0, 4.0, 5.0]
+    >>> grid = wv.complexity_grid(wv.Trees([2, None], [1]), X, y, [[0.4]], [0.5])
+    >>> grid[["leaves", "train_mse", "test_mse", "test_effective"]]
+       leaves  train_mse  test_mse  test_effective
+    0     2.0       0.25      0.00             2.0
+    1     inf       0.00      0.25             4.0
+    """
+    if not isinstance(family, Family):
+        raise TypeError(
+            f"family must be Trees(...), Boosting(...) or FourierPCR(...); got {family!r}"
+        )
+    seed = whole_number(seed, "seed", minimum=0)
+    cells = family.cells(make_problem(X_train, y_train, X_test, y_test), seed, n_jobs)
+    return pd.DataFrame(
+        [(*cell[:3], *cell.scores) for cell in sorted(cells)],
+        columns=[*family.axes, "raw_parameters", *Scores._fields],
+    )

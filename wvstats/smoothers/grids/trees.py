@@ -1,0 +1,119 @@
+"""Trees by leaves and members."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from joblib import delayed
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.tree import DecisionTreeRegressor
+
+from wvstats.smoothers.grids.family import Cell, Family, axis_values, in_parallel, member_seeds
+from wvstats.smoothers.grids.problem import Problem
+from wvstats.smoothers.kinds.forests import running_squared_weights
+
+
+class Trees(Family):
+    """Averages of regression trees, grown best first on all the training rows.
+
+    One tree fits all the outputs. Members differ only in the inputs they try at each split.
+
+    Parameters
+    ----------
+    leaves : sequence of int or None
+        Limits on a tree's leaves. None is no limit, and is ``inf`` in the grid.
+    members : sequence of int
+        Numbers of trees averaged.
+    max_features : str, int, float or None
+        How many inputs a split tries, as in scikit-learn.
+
+    Examples
+    --------
+    >>> Trees(leaves=[10, 2, None], members=[1, 5])
+    Trees(leaves=[2, 10, None], members=[1, 5], max_features='sqrt')
+    """
+
+    axes = ("leaves", "members")
+
+    def __init__(
+        self,
+        leaves: Iterable[int | None] = (2, 5, 10, 20, 50, 75, 100, 500, 1000, 2000, None),
+        members: Iterable[int] = (1, 2, 5, 10, 20, 50, 100),
+        *,
+        max_features: str | float | None = "sqrt",
+    ) -> None:
+        self.leaves = axis_values(leaves, "leaves", 2, open_ended=True)
+        self.members = axis_values(members, "members", 1)
+        self.max_features = max_features
+
+    def model(
+        self, leaves: float | None, members: int, *, rows: int, seed: int = 0
+    ) -> RandomForestRegressor:
+        """The unfitted scikit-learn model of one cell, for that many training rows."""
+        return RandomForestRegressor(
+            int(members),
+            max_leaf_nodes=_limit(leaves, rows),
+            max_features=self.max_features,
+            bootstrap=False,
+            random_state=seed,
+        )
+
+    def cells(self, problem: Problem, seed: int, n_jobs: int) -> Iterator[Cell]:
+        X = problem.X.astype(np.float32)
+        by_column = np.asfortranarray(X[: problem.n])  # Splitting reads a column at a time.
+
+        def grow(member_seed: int) -> tuple[Any, np.ndarray]:
+            model = DecisionTreeRegressor(
+                max_leaf_nodes=_limit(self.leaves[-1], problem.n),
+                max_features=self.max_features,
+                random_state=member_seed,
+            )
+            tree = model.fit(by_column, problem.Y[: problem.n], check_input=False).tree_
+            return tree, tree.apply(X)
+
+        fits = map(delayed(grow), member_seeds(seed, self.members[-1]))
+        grown = list(in_parallel(fits, self.members[-1], "tree", n_jobs, require="sharedmem"))
+        cuts = (delayed(self._cut)(problem, grown, leaves) for leaves in self.leaves)
+        for cells in in_parallel(cuts, len(self.leaves), "size", n_jobs, require="sharedmem"):
+            yield from cells
+
+    def _cut(
+        self, problem: Problem, grown: list[tuple[Any, np.ndarray]], leaves: int | None
+    ) -> list[Cell]:
+        """The cells of one leaf limit. A tree of k leaves is the first 2k - 1 nodes grown."""
+        n = problem.n
+        kept = np.array([min(2 * _limit(leaves, n) - 1, tree.node_count) for tree, _ in grown])
+        nodes = np.empty((len(problem.X), len(grown)), np.uint32)
+        shares = np.empty((n, len(grown)))
+        total, predictions = np.zeros_like(problem.Y), {}
+        for member, (tree, full_leaves) in enumerate(grown):
+            reached = _ancestors(tree, kept[member])[full_leaves]
+            nodes[:, member] = reached + kept[:member].sum()
+            shares[:, member] = 1 / tree.n_node_samples[reached[:n]]
+            total += tree.value[:, :, 0].take(reached, axis=0)
+            if member + 1 in self.members:
+                predictions[member + 1] = total / (member + 1)
+        squared = np.column_stack(
+            [running_squared_weights(nodes[:n], shares, part) for part in (nodes[:n], nodes[n:])]
+        )
+        raw = np.cumsum((kept + 1) // 2)
+        return [
+            Cell(leaves or np.inf, count, raw[count - 1], problem.scores(mean, squared[count - 1]))
+            for count, mean in predictions.items()
+        ]
+
+
+def _limit(leaves: float | None, rows: int) -> int:
+    """Never None, because only a limit makes scikit-learn grow a tree best first."""
+    return int(min(leaves or rows, rows))
+
+
+def _ancestors(tree: Any, kept: int) -> np.ndarray:
+    """For each node, its nearest ancestor, itself included, among the first ``kept`` nodes."""
+    above = np.arange(tree.node_count)
+    splits = np.flatnonzero(tree.children_left >= 0)
+    above[tree.children_left[splits]] = above[tree.children_right[splits]] = splits
+    above[:kept] = np.arange(kept)
+    while above.max() >= kept:
+        above = above[above]
+    return above

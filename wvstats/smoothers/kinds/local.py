@@ -1,0 +1,77 @@
+"""Neighbours and kernel ridge, which keep their training rows."""
+
+from typing import Any
+
+import numpy as np
+from scipy import linalg, sparse
+from sklearn.metrics import pairwise_kernels
+from sklearn.utils.validation import validate_data
+
+from wvstats.smoothers.kinds.linear import one_penalty
+from wvstats.smoothers.rows import count_rows, same_values, slice_rows
+from wvstats.smoothers.weights import NotASmoother, Weights, require_memory
+
+
+class NeighborWeights(Weights):
+    def __init__(self, model: Any, X_train: Any, X: Any) -> None:
+        _require_kept_rows(model, model._fit_X, X_train)
+        self.model, self.query = model, X
+        self.shape = (count_rows(X), model.n_samples_fit_)
+
+    def entries_per_row(self) -> int:
+        return self.model.n_neighbors
+
+    def rows(self, block: slice) -> Any:
+        distances, neighbors = self.model.kneighbors(slice_rows(self.query, block))
+        votes = self._votes(distances.astype(float))
+        shares = votes / votes.sum(axis=1, keepdims=True)
+        starts = np.arange(0, shares.size + 1, shares.shape[1])
+        return sparse.csr_array(
+            (shares.ravel(), neighbors.ravel(), starts), (len(shares), self.shape[1])
+        )
+
+    def _votes(self, distances: np.ndarray) -> np.ndarray:
+        if callable(self.model.weights):
+            return np.asarray(self.model.weights(distances), dtype=float)
+        if self.model.weights != "distance":
+            return np.ones_like(distances)
+        # Training rows that coincide with the query share all of its weight.
+        coincide = distances == 0
+        apart = ~coincide.any(axis=1, keepdims=True)
+        return np.divide(1, distances, out=coincide.astype(float), where=apart)
+
+
+class KernelRidgeWeights(Weights):
+    def __init__(self, model: Any, X_train: Any, X: Any) -> None:
+        _require_kept_rows(model, model.X_fit_, X_train)
+        self.model, self.query = model, _validated(model, X)
+        self.shape = (count_rows(X), n := count_rows(X_train))
+        require_memory(3 * n * n, f"The kernel matrix of {n:,} rows", "Fit on fewer rows.")
+        system = np.array(self._kernel(model.X_fit_), dtype=float)
+        system[np.diag_indices(n)] += one_penalty(model, model.alpha)
+        try:
+            self.inverse = linalg.cho_solve(linalg.cho_factor(system), np.eye(n), overwrite_b=True)
+        except linalg.LinAlgError:  # scikit-learn then takes the least-squares solution too.
+            self.inverse = linalg.pinvh(system)
+
+    def rows(self, block: slice) -> np.ndarray:
+        return self._kernel(self.query[block]) @ self.inverse
+
+    def _kernel(self, X: Any) -> np.ndarray:
+        model = self.model
+        settings = {"gamma": model.gamma, "degree": model.degree, "coef0": model.coef0}
+        if callable(model.kernel):
+            settings = model.kernel_params or {}
+        return pairwise_kernels(X, model.X_fit_, model.kernel, filter_params=True, **settings)
+
+
+def _validated(model: Any, X: Any) -> Any:
+    return validate_data(model, X, reset=False, accept_sparse="csr", ensure_all_finite="allow-nan")
+
+
+def _require_kept_rows(model: Any, kept: Any, X_train: Any) -> None:
+    if not same_values(kept, _validated(model, X_train)):
+        raise NotASmoother(
+            f"X_train is not what {type(model).__name__} was fitted on: it differs, in its rows "
+            f"or their order, from the {count_rows(kept):,} rows that the model keeps"
+        )

@@ -1,0 +1,39 @@
+"""Rows of inputs, kept in whatever container the model was given them in."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+
+def as_rows(X: Any, argument: str) -> Any:
+    """``X`` in a form whose rows can be counted and sliced."""
+    if sparse.issparse(X):
+        X = X.tocsr()
+    elif isinstance(X, str | dict) or not hasattr(X, "__len__"):
+        raise TypeError(f"{argument} must be an array or a DataFrame; got {type(X).__name__}")
+    if not count_rows(X):
+        raise ValueError(f"{argument} must have at least one row; got none")
+    return X
+
+
+def count_rows(X: Any) -> int:
+    return X.shape[0] if sparse.issparse(X) else len(X)
+
+
+def slice_rows(X: Any, block: slice) -> Any:
+    return getattr(X, "iloc", X)[block]
+
+
+def same_values(first: Any, second: Any) -> bool:
+    """Whether two dense or sparse matrices agree, but for single-precision rounding."""
+    if first.shape != second.shape:
+        return False
+    if sparse.issparse(first) or sparse.issparse(second):
+        first, second = sparse.csr_array(first, dtype=float), sparse.csr_array(second, dtype=float)
+        return (abs(first - second) - 1e-6 * abs(first)).max() <= 1e-12 * abs(first).max()
+    first, second = np.asarray(first), np.asarray(second)
+    if first.dtype.kind not in "fiub":
+        return np.array_equal(first, second)
+    noise = 1e-12 * np.nanmax(np.abs(first, dtype=float))
+    return np.allclose(first, second, rtol=1e-6, atol=noise, equal_nan=True)

@@ -1,0 +1,79 @@
+"""A weight matrix that is measured a block of rows at a time, and never held whole."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import psutil
+from scipy import sparse
+
+BLOCK_ENTRIES = 2**23
+
+
+class NotASmoother(ValueError):
+    """The model is not a smoother, or its weights cannot be recovered. The message says why."""
+
+
+class Weights(ABC):
+    """A model's weights on its training rows, for some query rows."""
+
+    shape: tuple[int, int]
+
+    @abstractmethod
+    def rows(self, block: slice) -> Any:
+        """Those rows of the matrix, as a dense or a sparse array."""
+
+    @property
+    def rows_fitted(self) -> int:
+        """The number of training rows that the model used."""
+        return self.shape[1]
+
+    def entries_per_row(self) -> int:
+        """A bound on the numbers held for each row of a block."""
+        return self.shape[1]
+
+    def blocks(self) -> Iterator[tuple[slice, Any]]:
+        height = max(1, BLOCK_ENTRIES // self.entries_per_row())
+        for start in range(0, self.shape[0], height):
+            block = slice(start, min(start + height, self.shape[0]))
+            yield block, self.rows(block)
+
+    def sum_of_squares(self) -> float:
+        entries = (part.data if sparse.issparse(part) else part for _, part in self.blocks())
+        return sum(float(np.linalg.norm(values) ** 2) for values in entries)
+
+    def trace(self) -> float:
+        """The sum of the diagonal, when the query rows are the training rows."""
+        return sum(float(part.diagonal(block.start).sum()) for block, part in self.blocks())
+
+
+class FactoredWeights(Weights):
+    """The weights ``query @ train.T``, where both factors have few columns."""
+
+    def __init__(self, query: np.ndarray, train: np.ndarray) -> None:
+        self.query, self.train = query, train
+        self.shape = (len(query), len(train))
+
+    def rows(self, block: slice) -> np.ndarray:
+        return self.query[block] @ self.train.T
+
+    def sum_of_squares(self) -> float:
+        return float(np.vdot(self.query.T @ self.query, self.train.T @ self.train))
+
+    def trace(self) -> float:
+        return float(np.vdot(self.query, self.train))
+
+
+def dense(matrix: Any) -> np.ndarray:
+    return matrix.toarray() if sparse.issparse(matrix) else np.asarray(matrix)
+
+
+def require_memory(numbers: float, purpose: str, advice: str) -> None:
+    """Refuse, before trying, to hold more double-precision numbers than there is room for."""
+    needed, available = 8 * numbers, psutil.virtual_memory().available
+    if needed > 0.9 * available:
+        raise ValueError(
+            f"{purpose} needs {needed / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB "
+            f"is available. {advice}"
+        )
