@@ -77,13 +77,13 @@ def lift_curve_plot(
     >>> import pandas as pd
     >>> frame = pd.DataFrame({"risk": [0.1, 0.4, 0.35, 0.8], "sick": [0, 0, 1, 1]})
     >>> lift_curve_plot(frame, "risk", "sick").data["y"].round(2).tolist()
-    [2.0, 1.0, 1.33, 1.0]
+    [2.0, 2.0, 1.0, 1.33, 1.0]
     """
-    scored = models(frame, score, truth, positive, weights, ["fraction", "lift"])
-    curves = [
-        (label, thin_line(columns["fraction"], columns["lift"], threshold=counts.scores))
-        for label, counts, columns in scored
-    ]
+    curves = []
+    for model in models(frame, score, truth, positive, weights, ["fraction", "lift"]):
+        fraction, lift = model.columns["fraction"], model.columns["lift"]
+        lift[0] = lift[1]  # Any part of the rows that tie for the top score has their lift.
+        curves.append((model.label, thin_line(fraction, lift, threshold=model.counts.scores)))
     return (
         curves_plot(curves, reference_lines({"random order": ([0, 1], [1, 1])}))
         + p9.scale_x_continuous(labels=label_percent())

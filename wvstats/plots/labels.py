@@ -52,14 +52,15 @@ def colours(labels: Sequence[str], name: object = " ", legend: bool = True) -> l
 def reference_lines(paths: dict[str, tuple[Sequence[float], Sequence[float]]]) -> list[Any]:
     """Grey lines through the given x and y, each named in the legend."""
     tables = ((name, pd.DataFrame({"x": x, "y": y})) for name, (x, y) in paths.items())
+    data = stacked(tables, "reference")
     return [
-        p9.geom_path(p9.aes(linetype="reference"), stacked(tables, "reference"), color=GREY),
+        p9.geom_path(p9.aes(linetype="reference"), data, color=GREY, size=0.6),
         reference_legend(),
     ]
 
 
 def reference_legend() -> Any:
-    return p9.scale_linetype_manual(["dashed", "dotted"], name=" ", guide="legend")
+    return p9.scale_linetype_manual(["dashed", "dashdot"], name=" ")
 
 
 def readable(metric: str) -> str:

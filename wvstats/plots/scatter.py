@@ -5,6 +5,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import plotnine as p9
 
 from wvstats.arguments import whole_number
@@ -12,8 +13,9 @@ from wvstats.frames import as_pandas
 from wvstats.plots.labels import colours, stacked, titles
 from wvstats.plots.theme import theme_wv
 from wvstats.plots.thinning import thin_line, thin_points
-from wvstats.scoring.smoothing import smoothed_series
+from wvstats.scoring.smoothing import Series, smoothed_series
 
+MOST_GROUPS = 100
 DARKEST_SAMPLE = 0.3  # A darker sample of a dense cloud would hide the line.
 
 
@@ -27,8 +29,8 @@ def conditional_smoothed_scatter_plot(
     *,
     title: str | None = None,
     point_color: str | None = None,
-    point_alpha: float = 0.2,
-    max_points: int | None = 2000,
+    point_alpha: float | None = None,
+    max_points: int | None = 1500,
 ) -> p9.ggplot:
     """The rows as points, and the `moving_average` of each group as a line.
 
@@ -39,35 +41,33 @@ def conditional_smoothed_scatter_plot(
     title : str, optional
     point_color : str, optional
         One colour for all the points. By default they take their group's.
-    point_alpha : float
-        The opacity of one row, from 0 to 1.
+    point_alpha : float, optional
+        The opacity of one row, from 0 to 1. By default it falls as the rows grow in number.
     max_points : int or None
         With more rows than this, the points are an even sample plus the extremes, darkened to
         stand for the rest. None draws them all. The average always uses every row.
 
     Examples
     --------
-    >>> import pandas as pd
     >>> frame = pd.DataFrame({"m": [1, 2, 3, 4], "loss": [10, 6, 2, 1]})
     >>> plot = conditional_smoothed_scatter_plot(frame, "m", "loss", k=3)
     >>> plot.data["y"].tolist()
     [6.0, 3.0]
     """
-    if not isinstance(point_alpha, Real) or not 0 <= float(point_alpha) <= 1:
-        raise ValueError(f"point_alpha must be a number from 0 to 1; got {point_alpha!r}")
     frame = as_pandas(frame, "frame")
     series = smoothed_series(frame, x, y, group, k, align)
+    if len(series) > MOST_GROUPS:
+        raise ValueError(
+            f"group: a figure shows at most {MOST_GROUPS} groups; {group!r} has {len(series)}"
+        )
     total = sum(len(one.x) for one in series)
-    share = 1 if max_points is None else whole_number(max_points, "max_points") / total
-
-    points = stacked(
-        ((one.label, thin_points(one.x, one.y, round(share * len(one.x)))) for one in series),
-        "group",
+    limit = total if max_points is None else whole_number(max_points, "max_points")
+    points = _points(
+        series, limit, min(0.7, 8 / total**0.5) if point_alpha is None else point_alpha
     )
-    layered = 1 - (1 - point_alpha) ** points["rows"]
-    points["alpha"] = np.minimum(layered, max(point_alpha, DARKEST_SAMPLE))
+    averaged = [one for one in series if len(one.average)]
     lines = stacked(
-        ((one.label, thin_line(one.x[one.windowed], one.average)) for one in series), "group"
+        ((one.label, thin_line(one.x[one.windowed], one.average)) for one in averaged), "group"
     )
     lone = ~lines["group"].duplicated(keep=False)
 
@@ -76,7 +76,7 @@ def conditional_smoothed_scatter_plot(
         subtitle += f"; {len(frame) - total:,} incomplete left out"
     if len(points) < total:
         subtitle += f"; {len(points):,} of {total:,} points drawn"
-    dots: dict[str, Any] = {"size": 1.5, "stroke": 0, "show_legend": False}
+    dots: dict[str, Any] = {"size": 2, "stroke": 0, "show_legend": False}
     by_group = p9.aes(color="group")
     return (
         p9.ggplot(lines, p9.aes("x", "y"))
@@ -92,3 +92,18 @@ def conditional_smoothed_scatter_plot(
         + titles(title, x, y, subtitle)
         + theme_wv()
     )
+
+
+def _points(series: list[Series], limit: int, alpha: float) -> pd.DataFrame:
+    """About ``limit`` points, each as dark as the rows it stands for would be together."""
+    if not isinstance(alpha, Real) or not 0 <= float(alpha) <= 1:
+        raise ValueError(f"point_alpha must be a number from 0 to 1; got {alpha!r}")
+    total = sum(len(one.x) for one in series)
+    least = limit // (5 * len(series))  # A rare group still shows.
+    thinned = (
+        (one.label, thin_points(one.x, one.y, max(least, limit * len(one.x) // total)))
+        for one in series
+    )
+    points = stacked(thinned, "group")
+    points["alpha"] = np.minimum(1 - (1 - alpha) ** points["rows"], max(alpha, DARKEST_SAMPLE))
+    return points

@@ -17,6 +17,9 @@ def theme_wv(width: float = 7, height: float = 4.5) -> p9.theme:
         figure_size=(width, height),
         dpi=120,
         legend_position="bottom",
+        legend_box_just="center",
+        plot_margin=0.02,
+        plot_title=p9.element_text(ha="left"),
         panel_grid_minor=p9.element_blank(),
         plot_background=p9.element_rect(fill="white", color="white"),
     )

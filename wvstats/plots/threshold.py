@@ -75,15 +75,15 @@ def threshold_plot(
         steps.append((readable(name), thin_line(scores, values[:0:-1])))
         # Past the ends of the scores, everybody or nobody is positive.
         ends = {"x": [left, low, high, right], "y": values[[-1, -1, 1, 0]], "end": [0, 0, 1, 1]}
-        beyond.append((readable(name), pd.DataFrame(ends).ffill()))
+        beyond.append((readable(name), pd.DataFrame(ends)[: 2 if np.isnan(values[0]) else 4]))
 
     # A metric holds its value from just above one score up to the next: rise first, then run.
     line: dict[str, Any] = {"direction": "vh", "color": PALETTE[0], "size": 0.8}
     panel_columns = ceil(len(names) / 4)
     return (
-        p9.ggplot(stacked(steps, "metric").dropna(), p9.aes("x", "y"))
+        p9.ggplot(stacked(steps, "metric"), p9.aes("x", "y"))
         + (p9.geom_step(**line) if len(scores) > 1 else None)
-        + p9.geom_step(p9.aes(group="end"), stacked(beyond, "metric").dropna(), **line)
+        + p9.geom_step(p9.aes(group="end"), stacked(beyond, "metric"), **line)
         + _marks(threshold, left, right)
         + p9.facet_wrap("metric", ncol=panel_columns, scales="free_y", dir="v")
         + titles(title, f"threshold on {score}", "")

@@ -61,15 +61,14 @@ def moving_average(
     """
     if x == y or group in (x, y):
         raise ValueError(f"x, y and group must be different columns; got {x!r}, {y!r}, {group!r}")
-    parts = [
-        pd.DataFrame(
-            ({} if group is None else {group: [one.label] * len(one.average)})
-            | {x: one.x[one.windowed], y: one.average}
-        )
-        for one in smoothed_series(as_pandas(frame, "frame"), x, y, group, k, align)
-        if len(one.average)
-    ]
-    return pd.concat(parts, ignore_index=True)
+    series = smoothed_series(as_pandas(frame, "frame"), x, y, group, k, align)
+    table: dict[Hashable, Any] = {}
+    if group is not None:
+        labels = pd.Index([one.label for one in series], tupleize_cols=False)
+        table[group] = labels.repeat([len(one.average) for one in series])
+    table[x] = np.concatenate([one.x[one.windowed] for one in series])
+    table[y] = np.concatenate([one.average for one in series])
+    return pd.DataFrame(table, copy=False)
 
 
 def smoothed_series(
