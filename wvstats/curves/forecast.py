@@ -1,0 +1,123 @@
+"""One model's test metric at any size, with its uncertainty."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.interpolate import PchipInterpolator
+
+from wvstats.curves.metrics import METRICS
+from wvstats.curves.power_law import DRAWS, draw_power_laws
+
+FEWEST_SIZES = 4
+MOST_SIZES = 40  # More are pooled into this many bins of log size.
+WINDOW = 10  # The law is fitted to the last tenfold of sizes, or else the last five sizes.
+
+# Real curves are not quite power laws, and their sizes share rows, so the posterior alone covers
+# only half of the true values. These two were set on half of the LCDB data sets.
+WIDENING = 3.0  # The factor on the posterior's spread.
+DRIFT = 0.25  # The standard deviation of the remaining error, as a share of the predicted change.
+
+
+class TooFewSizes(ValueError):
+    """The curve is too short to fit."""
+
+
+class Band(NamedTuple):
+    estimate: NDArray[np.floating]
+    lower: NDArray[np.floating]
+    upper: NDArray[np.floating]
+
+
+class Forecast:
+    """The observed means up to the largest size, and power laws beyond it.
+
+    Attributes
+    ----------
+    sizes : ndarray
+        The sizes with a finite result, ascending.
+    rising : bool or None
+        Whether the curve clearly ends above its middle, or below it; None if neither.
+    """
+
+    def __init__(self, fits: pd.DataFrame, metric: str) -> None:
+        fits = fits[np.isfinite(fits["test"])]
+        if (count := fits["m"].nunique()) < FEWEST_SIZES:
+            raise TooFewSizes(f"needs results at {FEWEST_SIZES} sizes or more; got {count}")
+        self.smallest, self.largest = float(fits["m"].min()), float(fits["m"].max())
+        self._sizes, means, errors = _means_by_size(fits)
+
+        change = means[-1] - np.median(means)
+        scatter = np.median(np.abs(np.diff(means[-7:], 2))) / 1.65  # Robust sd of one mean.
+        self.rising = bool(change > 0) if abs(change) > 2 * scatter else None
+        known = METRICS.get(metric)
+        rising = self.rising
+        if rising is None:
+            rising = known.higher_is_better if known else bool(change > 0)
+        self._bounds = _bounds(fits["test"].to_numpy(), known.bounds if known else None, rising)
+
+        # The law is fitted to a falling curve, so a rising one is turned over.
+        self._sign = -1 if rising else 1
+        x, rng = self._sizes / self._sizes[-1], np.random.default_rng(0)
+        window = x >= 1 / WINDOW
+        window[-5:] = True
+        floor = -self._bounds[1] if rising else self._bounds[0]
+        self._laws = draw_power_laws(x[window], self._sign * means[window], floor, rng)
+
+        self._level = self._sign * np.median(self._laws.level)
+        self._means = np.append(means[:-1], self._level)
+        noise = np.median(self._laws.noise)
+        self._errors = np.where(np.isnan(errors), noise / np.sqrt(x), errors)
+        self._shared_error = np.nan_to_num(errors[-1])  # Repeats may share one test set's luck.
+        self._normals = rng.standard_normal((3, DRAWS))
+
+    def band(self, sizes: NDArray[np.floating], level: float, *, from_limit: bool = False) -> Band:
+        """The metric at each size, or its distance from the limit. NaN below the sizes seen."""
+        limit, limit_draws = self._draws(np.array([np.inf]))
+        parts = []
+        for block in np.array_split(sizes, 1 + len(sizes) // 256):
+            centre, draws = self._draws(block)
+            if from_limit:
+                centre, draws = self._sign * (centre - limit), self._sign * (draws - limit_draws)
+            lower, upper = np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=1)
+            parts.append([centre, np.minimum(lower, centre), np.maximum(upper, centre)])
+        return Band(*np.where(sizes < self.smallest, np.nan, np.concatenate(parts, axis=1)))
+
+    def _draws(self, sizes: NDArray[np.floating]) -> tuple[NDArray, NDArray]:
+        """The estimate at each size, and a row of plausible true values for each."""
+        drift, shared, own = self._normals
+        laws = self._sign * self._laws.at(np.maximum(sizes / self._sizes[-1], 1))
+        centre = np.median(laws, axis=1, keepdims=True)
+        errors = WIDENING * (laws - centre) + DRIFT * (centre - self._level) * drift
+        errors += self._shared_error * shared
+
+        seen = sizes < self._sizes[-1]
+        at, knots = np.log(np.maximum(sizes[seen, None], self._sizes[0])), np.log(self._sizes)
+        centre[seen] = PchipInterpolator(knots, self._means)(at)
+        between_knots = centre[seen] - np.interp(at, knots, self._means)
+        errors[seen] += np.hypot(np.interp(at, knots, self._errors), between_knots) * own
+        return np.clip(centre[:, 0], *self._bounds), np.clip(centre + errors, *self._bounds)
+
+
+def _means_by_size(fits: pd.DataFrame) -> tuple[NDArray, NDArray, NDArray]:
+    """The sizes, their mean results, and the means' standard errors (NaN for one result)."""
+    fits = fits.assign(log_m=np.log(fits["m"]))
+    bins = fits["log_m"]
+    if bins.nunique() > MOST_SIZES:
+        pooled = pd.cut(bins, MOST_SIZES, labels=False)
+        bins = pooled if pooled.nunique() >= FEWEST_SIZES else bins
+    groups = fits.groupby(bins)
+    sizes = np.exp(groups["log_m"].mean().to_numpy()).round(6)
+    return sizes, groups["test"].mean().to_numpy(), groups["test"].sem().to_numpy()
+
+
+def _bounds(
+    values: NDArray[np.floating], declared: tuple[float, float] | None, rising: bool
+) -> tuple[float, float]:
+    """The declared range if the values respect it, or else the range that they suggest."""
+    low, high = values.min(), values.max()
+    if declared and declared[0] <= low and high <= declared[1]:
+        return declared
+    ceilings = [0, 1, 100] if rising and declared else [0, 1] if rising else [0]
+    return 0 if low >= 0 else -np.inf, next((top for top in ceilings if high <= top), np.inf)
