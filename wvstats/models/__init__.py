@@ -1,0 +1,5 @@
+"""R's ``glm``: from a formula to a design matrix, a fit and its tables."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

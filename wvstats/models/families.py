@@ -1,0 +1,205 @@
+"""R's seven families, on statsmodels' variances, deviances and links."""
+
+import re
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy import stats
+from statsmodels.genmod import families
+
+from wvstats.arguments import one_of
+from wvstats.models.links import LINKS, Link
+
+
+@dataclass(frozen=True)
+class Family:
+    """An error distribution with its link, under R's names."""
+
+    name: str
+    link_name: str
+
+    base: ClassVar[families.Family]
+    default_link: ClassVar[str]
+    mean_range: ClassVar[tuple[float, float]] = (-np.inf, np.inf)
+
+    @property
+    def link(self) -> Link:
+        return LINKS[self.link_name]
+
+    @property
+    def is_binomial(self) -> bool:
+        return isinstance(self, _Binomial)
+
+    @property
+    def is_quasi(self) -> bool:
+        return self.name.startswith("quasi")
+
+    @property
+    def estimates_dispersion(self) -> bool:
+        return self.name not in ("binomial", "poisson")
+
+    def inverse_link(self, eta: np.ndarray) -> np.ndarray:
+        return self.link.inverse(eta)
+
+    def variance(self, mu: np.ndarray) -> np.ndarray:
+        return self.base.variance(mu)
+
+    def unit_deviance(self, y: np.ndarray, mu: np.ndarray) -> np.ndarray:
+        """Each row's deviance at weight 1."""
+        return self.base._resid_dev(y, mu)
+
+    def starting_mean(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return y
+
+    def allows(self, eta: np.ndarray, mu: np.ndarray) -> np.ndarray:
+        """For each problem of a stack, whether all its means are possible ones."""
+        low, high = self.mean_range
+        allowed = (mu.min(axis=-1) > low) & (mu.max(axis=-1) < high)
+        return allowed & (eta.min(axis=-1) > 0) if self.link.positive else allowed
+
+    def log_likelihood(
+        self,
+        y: np.ndarray,
+        mu: np.ndarray,
+        weights: np.ndarray,
+        trials: np.ndarray,
+        deviance: float,
+    ) -> float:
+        """As R has it: a dispersion is taken from the deviance, not from Pearson's statistic."""
+        raise NotImplementedError
+
+    def to_statsmodels(self) -> families.Family:
+        return type(self.base)(self.link.base, check_link=False)
+
+
+class _Gaussian(Family):
+    base = families.Gaussian()
+    default_link = "identity"
+
+    def variance(self, mu: np.ndarray) -> np.ndarray:
+        return np.ones(mu.shape)
+
+    def log_likelihood(
+        self,
+        y: np.ndarray,
+        mu: np.ndarray,
+        weights: np.ndarray,
+        trials: np.ndarray,
+        deviance: float,
+    ) -> float:
+        return (np.log(weights).sum() - len(y) * (np.log(2 * np.pi * deviance / len(y)) + 1)) / 2
+
+
+class _Binomial(Family):
+    base = families.Binomial()
+    default_link = "logit"
+    mean_range = (0, 1)
+
+    # statsmodels nudges means near 0 and 1 in these two, which changes a separated fit.
+    def variance(self, mu: np.ndarray) -> np.ndarray:
+        return mu * (1 - mu)
+
+    def unit_deviance(self, y: np.ndarray, mu: np.ndarray) -> np.ndarray:
+        failures = 1.0 - y
+        if not (y * failures).any():  # 0 or 1 throughout: one logarithm is enough
+            return -2 * np.log(np.abs(failures - mu))
+        of_successes = y * np.log(mu / np.where(y > 0, y, 1))
+        return -2 * (of_successes + failures * np.log((1 - mu) / np.where(y < 1, failures, 1)))
+
+    def starting_mean(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return (weights * y + 0.5) / (weights + 1)
+
+    def log_likelihood(
+        self,
+        y: np.ndarray,
+        mu: np.ndarray,
+        weights: np.ndarray,
+        trials: np.ndarray,
+        deviance: float,
+    ) -> float:
+        size = trials if (trials > 1).any() else weights
+        copies = np.divide(weights, size, out=np.zeros(len(y)), where=size > 0)
+        return copies @ stats.binom.logpmf(np.round(size * y), np.round(size), mu)
+
+
+class _Poisson(Family):
+    base = families.Poisson()
+    default_link = "log"
+    mean_range = (0, np.inf)
+
+    def starting_mean(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        return y + 0.1
+
+    def log_likelihood(
+        self,
+        y: np.ndarray,
+        mu: np.ndarray,
+        weights: np.ndarray,
+        trials: np.ndarray,
+        deviance: float,
+    ) -> float:
+        counts = np.where(np.isclose(y, np.round(y), rtol=1e-9, atol=1e-9), np.round(y), y)
+        return weights @ stats.poisson.logpmf(counts, mu)
+
+
+class _Gamma(Family):
+    base = families.Gamma()
+    default_link = "inverse"
+    mean_range = (0, np.inf)
+
+    def log_likelihood(
+        self,
+        y: np.ndarray,
+        mu: np.ndarray,
+        weights: np.ndarray,
+        trials: np.ndarray,
+        deviance: float,
+    ) -> float:
+        dispersion = deviance / weights.sum()
+        return weights @ stats.gamma.logpdf(y, 1 / dispersion, scale=mu * dispersion)
+
+
+class _InverseGaussian(Family):
+    base = families.InverseGaussian()
+    default_link = "1/mu^2"
+
+    def variance(self, mu: np.ndarray) -> np.ndarray:
+        return np.copysign(self.base.variance(mu), mu)  # a negative mean must fail the fit
+
+    def log_likelihood(
+        self,
+        y: np.ndarray,
+        mu: np.ndarray,
+        weights: np.ndarray,
+        trials: np.ndarray,
+        deviance: float,
+    ) -> float:
+        total = weights.sum()
+        return -(total * (np.log(2 * np.pi * deviance / total) + 1) + 3 * weights @ np.log(y)) / 2
+
+
+FAMILIES: dict[str, type[Family]] = {
+    "gaussian": _Gaussian,
+    "binomial": _Binomial,
+    "poisson": _Poisson,
+    "Gamma": _Gamma,
+    "inverse.gaussian": _InverseGaussian,
+    "quasibinomial": _Binomial,
+    "quasipoisson": _Poisson,
+}
+_BY_LOWER_CASE = {name.lower(): name for name in FAMILIES}
+_R_CALL = re.compile(r"""\s*([\w.]+)\s*\(\s*(?:link\s*=\s*)?["']?([^"'()\s]*)["']?\s*\)\s*""")
+
+
+def get_family(name: str, link: str | None = None) -> Family:
+    """The family that R calls ``name``, which may also be a call: ``"binomial(link = probit)"``."""
+    if not isinstance(name, str):
+        raise TypeError(f"family must be a name such as 'binomial'; got {type(name).__name__}")
+    if call := _R_CALL.fullmatch(name):
+        if call[2] and link not in (None, call[2]):
+            raise ValueError(f"family is {name!r}, but link is {link!r}; give the link once")
+        name, link = call[1], call[2] or link
+    name = one_of(_BY_LOWER_CASE.get(name.lower().replace("_", "."), name), FAMILIES, "family")
+    kind = FAMILIES[name]
+    return kind(name, one_of(kind.default_link if link is None else link, LINKS, "link"))

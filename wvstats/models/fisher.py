@@ -1,0 +1,200 @@
+"""The one Fisher-scoring loop, with R's starting values, step halving and stopping rule."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from wvstats.models.families import Family
+from wvstats.models.least_squares import weighted_least_squares
+
+_NO_START = "cannot find valid starting values: please specify some"
+_NO_COEFFICIENTS = "no valid set of coefficients has been found: please supply starting values"
+_NOT_FINITE = "NA/NaN/Inf in the weighted data of an iteration"
+_NO_STEP = "cannot correct step size"
+
+
+@dataclass(frozen=True)
+class Fits:
+    """A stack of fits. The first axis of each field is the problem; a failed one is all NaN."""
+
+    coefficients: np.ndarray  # NaN where aliased
+    linear_predictor: np.ndarray
+    fitted: np.ndarray
+    deviance: np.ndarray
+    iterations: np.ndarray
+    converged: np.ndarray
+    errors: np.ndarray  # None, or R's reason for refusing the problem
+    halved: np.ndarray  # whether any step was cut short
+    boundary: np.ndarray  # whether the last one was
+    # The last least-squares step: its weights, its response (less the offset), and the R of
+    # its QR decomposition, in which aliased columns have rows and columns of the identity.
+    working_weights: np.ndarray
+    working_response: np.ndarray
+    triangular: np.ndarray
+
+
+class _Problems(NamedTuple):
+    position: np.ndarray
+    columns: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray
+    offset: np.ndarray
+
+    def only(self, chosen: np.ndarray) -> "_Problems":
+        return self if chosen.all() else _Problems(*(field[chosen] for field in self))
+
+
+class _Point(NamedTuple):
+    """Where each problem stands. The deviance is NaN if the family does not allow the means."""
+
+    coefficients: np.ndarray
+    eta: np.ndarray
+    mu: np.ndarray
+    deviance: np.ndarray
+
+    def only(self, chosen: np.ndarray) -> "_Point":
+        return self if chosen.all() else _Point(*(field[chosen] for field in self))
+
+
+@np.errstate(all="ignore")
+def fisher_scoring(
+    X: np.ndarray,
+    y: np.ndarray,
+    family: Family,
+    *,
+    weights: np.ndarray | None = None,
+    offset: np.ndarray | None = None,
+    start: np.ndarray | None = None,
+    start_eta: np.ndarray | None = None,
+    maxit: int = 25,
+    epsilon: float = 1e-8,
+) -> Fits:
+    """Fit a stack of problems, ``X`` of shape (batch, n, p), each as if it were alone.
+
+    ``weights``, ``offset`` and ``start_eta`` (a linear predictor to start from) broadcast to
+    (batch, n), and ``start`` to (batch, p). Nothing is raised or warned about a single problem.
+    ``X`` is fastest with each column contiguous.
+    """
+    batch, n, p = X.shape
+    live = _Problems(
+        np.arange(batch),
+        np.asarray(X, float).mT,
+        np.asarray(y, float),
+        np.broadcast_to(1.0 if weights is None else weights, (batch, n)),
+        np.broadcast_to(0.0 if offset is None else offset, (batch, n)),
+    )
+    fits = _unfitted(batch, n, p)
+    on_model = start is not None or p == 0  # whether eta comes from coefficients
+    if on_model:
+        point = _at(np.zeros((batch, p)) + (0 if start is None else start), live, family)
+    else:
+        if start_eta is None:
+            start_eta = family.link(family.starting_mean(live.y, live.weights))
+        point = _at(np.zeros((batch, p)), live, family, np.broadcast_to(start_eta, (batch, n)))
+    going = np.isfinite(point.deviance) & np.isfinite(point.eta).all(axis=1)
+    fits.errors[~going] = _NO_START
+
+    for iteration in range(1, maxit + 1):
+        if not going.any():
+            break
+        live, previous = live.only(going), point.only(going)
+        working_weights, residual = _working_problem(live, previous, family)
+        step = weighted_least_squares(
+            live.columns,
+            working_weights,
+            residual if on_model else residual + previous.eta - live.offset,
+            previous.coefficients,
+            tolerance=min(1e-7, epsilon / 1000),
+        )
+        point = _at(step.coefficients, live, family)
+        failed = halved = ~np.isfinite(point.deviance)
+        if failed.any():
+            if on_model:
+                failed = _halve(point, previous.coefficients, live, family, maxit)
+                fits.halved[live.position[halved]] = True
+            fits.errors[live.position[failed]] = _NO_STEP if on_model else _NO_COEFFICIENTS
+            fits.errors[live.position[np.isnan(step.coefficients).any(axis=1)]] = _NOT_FINITE
+        on_model = True
+
+        change = np.abs(point.deviance - previous.deviance) / (np.abs(point.deviance) + 0.1)
+        converged = change < epsilon
+        finished = ~failed & (converged | (iteration == maxit))
+        going = ~(finished | failed)
+        if finished.any():
+            done = slice(None) if finished.all() else finished
+            where = live.position[done]
+            fits.coefficients[where] = np.where(step.aliased, np.nan, point.coefficients)[done]
+            fits.linear_predictor[where] = point.eta[done]
+            fits.fitted[where] = point.mu[done]
+            fits.deviance[where] = point.deviance[done]
+            fits.iterations[where] = iteration if p else 0
+            fits.converged[where] = converged[done]
+            fits.boundary[where] = halved[done]
+            fits.working_weights[where] = working_weights[done]
+            fits.working_response[where] = residual[done] + previous.eta[done] - live.offset[done]
+            fits.triangular[where] = step.triangular[done]
+
+    if (refused := fits.errors.astype(bool)).any():
+        for field in vars(fits).values():
+            if field.dtype == float:
+                field[refused] = np.nan
+    return fits
+
+
+def _unfitted(batch: int, n: int, p: int) -> Fits:
+    return Fits(
+        coefficients=np.empty((batch, p)),
+        linear_predictor=np.empty((batch, n)),
+        fitted=np.empty((batch, n)),
+        deviance=np.empty(batch),
+        iterations=np.zeros(batch, int),
+        converged=np.zeros(batch, bool),
+        errors=np.full(batch, None),
+        halved=np.zeros(batch, bool),
+        boundary=np.zeros(batch, bool),
+        working_weights=np.empty((batch, n)),
+        working_response=np.empty((batch, n)),
+        triangular=np.empty((batch, p, p)),
+    )
+
+
+def _at(
+    coefficients: np.ndarray, problems: _Problems, family: Family, eta: np.ndarray | None = None
+) -> _Point:
+    if eta is None:
+        eta = (coefficients[:, None] @ problems.columns)[:, 0]
+        eta += problems.offset
+    mu = family.inverse_link(eta)
+    deviance = (problems.weights * family.unit_deviance(problems.y, mu)).sum(axis=1)
+    deviance[~family.allows(eta, mu)] = np.nan
+    return _Point(coefficients, eta, mu, deviance)
+
+
+def _working_problem(
+    problems: _Problems, point: _Point, family: Family
+) -> tuple[np.ndarray, np.ndarray]:
+    """The weights and residuals of the least-squares problem that gives the next step."""
+    slope = family.link.slope(point.eta)
+    weights = problems.weights * slope**2 / family.variance(point.mu)
+    residual = (problems.y - point.mu) / slope
+    if not weights.min() > 0:
+        ignored = (problems.weights == 0) | (slope == 0)
+        weights[ignored] = residual[ignored] = 0
+    return weights, residual
+
+
+def _halve(
+    point: _Point, previous: np.ndarray, problems: _Problems, family: Family, attempts: int
+) -> np.ndarray:
+    """Pull impossible points back toward ``previous``, in place. Which ones stay impossible?"""
+    for _ in range(attempts):
+        impossible = ~np.isfinite(point.deviance)
+        if not impossible.any():
+            break
+        midway = (point.coefficients[impossible] + previous[impossible]) / 2
+        for field, values in zip(
+            point, _at(midway, problems.only(impossible), family), strict=True
+        ):
+            field[impossible] = values
+    return ~np.isfinite(point.deviance)

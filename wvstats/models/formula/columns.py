@@ -1,0 +1,78 @@
+"""A frame's columns as R's vectors, whichever of pandas' many dtypes they have."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import infer_dtype
+
+from wvstats.arguments import suggestion
+from wvstats.models.formula.values import Factor, Logical, Value, from_labels, label_of
+
+_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
+_EPOCH = pd.Timestamp(0, unit="s", tz="UTC")
+
+
+class Columns:
+    """Reads each column of a frame once. Names that are not text go by their printed form."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self.frame = frame
+        self.names = tuple(map(str, frame.columns.tolist()))
+        self.rows = len(frame)
+        self.time_units: dict[str, str] = {}
+        self._positions = {name: position for position, name in enumerate(self.names)}
+        self._read: dict[str, Value] = {}
+
+    def __getitem__(self, name: str) -> Value:
+        if name not in self._read:
+            if name not in self._positions:
+                raise ValueError(f"there is no column {name!r}. {suggestion(name, self.names)}")
+            if len(self._positions) < len(self.names) and self.names.count(name) > 1:
+                raise ValueError(f"{self.names.count(name)} columns are named {name!r}")
+            # frame[name] would build a Series, which takes longer than the rest of a small design.
+            array = self.frame._get_column_array(self._positions[name])
+            self._read[name] = self._vector(array, name)
+        return self._read[name]
+
+    def _vector(self, array: Any, name: str) -> Value:
+        dtype = array.dtype
+        if isinstance(array, np.ndarray) and dtype.kind in "fiub":
+            values = array.astype(float, copy=False)
+            return Logical(values) if dtype.kind == "b" else values
+        if isinstance(dtype, pd.ArrowDtype) and hasattr(dtype.pyarrow_dtype, "index_type"):
+            array = array.__arrow_array__().to_pandas().array
+            # An unordered Arrow dictionary lists its values as they happened to be met.
+            return self._vector(array if array.ordered else np.asarray(array), name)
+        if isinstance(dtype, pd.CategoricalDtype):
+            labels = map(label_of, dtype.categories.tolist())
+            return from_labels(array.codes.astype(np.intp), labels, ordered=bool(dtype.ordered))
+        if dtype.kind in "fiub":
+            values = array.to_numpy(float, na_value=np.nan)
+            return Logical(values) if dtype.kind == "b" else values
+        return self._from_objects(array, name)
+
+    def _from_objects(self, array: Any, name: str) -> Value:
+        try:
+            codes, distinct = pd.factorize(array)
+        except (TypeError, NotImplementedError) as error:
+            raise TypeError(f"column {name!r} must hold single values ({error})") from None
+        kind = infer_dtype(distinct) if len(distinct) else "boolean"
+        if kind in ("string", "unicode"):
+            return Factor(codes, tuple(distinct.tolist()), is_text=True)
+        if kind == "boolean":
+            return Logical(np.append(np.asarray(distinct, float), np.nan)[codes])
+        if kind.startswith("date"):  # as in R: a date counts days, and a time seconds
+            self.time_units[name] = "D" if kind == "date" else "s"
+            elapsed = pd.to_datetime(distinct, utc=True) - _EPOCH
+            distinct = elapsed / pd.Timedelta(1, self.time_units[name])
+        elif kind.startswith("timedelta"):
+            self.time_units[name] = "elapsed"
+            distinct = pd.to_timedelta(distinct).total_seconds()
+        elif kind not in _NUMBERS:
+            types = sorted({type(item).__name__ for item in distinct[:1000]})
+            raise TypeError(
+                f"column {name!r} must hold one of numbers, booleans, text or dates; "
+                f"got {' and '.join(types)}"
+            )
+        return np.append(np.asarray(distinct, float), np.nan)[codes]
