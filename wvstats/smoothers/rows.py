@@ -26,14 +26,13 @@ def slice_rows(X: Any, block: slice) -> Any:
 
 
 def same_values(first: Any, second: Any) -> bool:
-    """Whether two dense or sparse matrices agree, but for single-precision rounding."""
-    if first.shape != second.shape:
-        return False
+    """Whether two dense or sparse matrices agree, but for rounding."""
+    first, second = (X if sparse.issparse(X) else np.asarray(X) for X in (first, second))
+    if first.shape != second.shape or first.dtype.kind not in "fiub":
+        return np.array_equal(first, second)
+    rounding = 1e-5 if np.float32 in (first.dtype, second.dtype) else 1e-10
     if sparse.issparse(first) or sparse.issparse(second):
         first, second = sparse.csr_array(first, dtype=float), sparse.csr_array(second, dtype=float)
-        return (abs(first - second) - 1e-6 * abs(first)).max() <= 1e-12 * abs(first).max()
-    first, second = np.asarray(first), np.asarray(second)
-    if first.dtype.kind not in "fiub":
-        return np.array_equal(first, second)
-    noise = 1e-12 * np.nanmax(np.abs(first, dtype=float))
-    return np.allclose(first, second, rtol=1e-6, atol=noise, equal_nan=True)
+        return abs(first - second).max() <= rounding * abs(first).max()
+    noise = rounding * np.nanmax(np.abs(first.astype(float)))
+    return np.allclose(first, second, rtol=0, atol=noise, equal_nan=True)

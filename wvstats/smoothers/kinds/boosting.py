@@ -90,6 +90,23 @@ def _starts_from_mean(model: Any) -> bool:
         reason = f"subsample={model.subsample} draws rows that the model does not record"
     elif model.n_iter_no_change is not None:
         reason = "n_iter_no_change holds out rows that the model does not record"
+    elif not _rate_explains_losses(model):
+        reason = "some rounds were fitted at another learning_rate"
     else:
         return from_mean
     raise NotASmoother(f"the weights of {type(model).__name__} cannot be recovered: {reason}")
+
+
+def _rate_explains_losses(model: Any) -> bool:
+    """Whether each round's recorded fall in squared error is the one its rate would give."""
+    trees, rate = [stage.tree_ for stage in model.estimators_[:, 0]], model.learning_rate
+    before = np.array([tree.impurity[0] + tree.value[0, 0, 0] ** 2 for tree in trees])
+    explained = [
+        np.average(
+            tree.value[:, 0, 0] ** 2,
+            weights=tree.weighted_n_node_samples * (tree.children_left < 0),
+        )
+        for tree in trees
+    ]
+    after = before - rate * (2 - rate) * np.array(explained)
+    return np.allclose(after, model.train_score_, rtol=1e-4, atol=1e-6 * before[0] + 1e-20)

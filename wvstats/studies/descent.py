@@ -1,0 +1,51 @@
+"""The experiments of Curth, Jeffares and van der Schaar's "A U-turn on Double Descent"."""
+
+from pathlib import Path
+from time import perf_counter
+
+import pandas as pd
+
+from wvstats.smoothers import Boosting, FourierPCR, Trees, complexity_grid
+from wvstats.smoothers.grids.family import Family
+from wvstats.smoothers.grids.problem import make_problem
+from wvstats.studies.descent_data import Data, load
+from wvstats.studies.descent_report import landmarks, write_report
+
+SMALL_STUDY = 2000  # Up to this many rows, each Fourier cell gets a decomposition of its own.
+
+
+def run_descent(data: str, rows: int | None, out: Path) -> Path:
+    """Run the three families, and write their tables, figures and report into ``out``.
+
+    ``data`` is digits, mnist or the path of an .npz file. Returns the report's path.
+    """
+    loaded = load(data, rows)
+    arrays = loaded.X_train, loaded.y_train, loaded.X_test, loaded.y_test
+    make_problem(*arrays)  # Bad data is refused before anything is written.
+    out.mkdir(parents=True, exist_ok=True)
+    size = f"{len(loaded.X_train):,} training and {len(loaded.X_test):,} test rows"
+    print(f"{loaded.description}: {size}. Test squared error along each path:", flush=True)
+    results: dict[str, tuple[Family, pd.DataFrame]] = {}
+    for name, family in families(loaded).items():
+        start = perf_counter()
+        grid = complexity_grid(family, *arrays)
+        grid.to_csv(out / f"{name}.csv", index=False)
+        results[name] = family, grid
+        errors = ", ".join(
+            f"{where} {mse:,.4g}" for where, mse in landmarks(grid)["test_mse"].items()
+        )
+        print(f"{name}: {errors} ({perf_counter() - start:.0f} s)", flush=True)
+    return write_report(f"{loaded.description}: {size}.", results, out)
+
+
+def families(data: Data) -> dict[str, Family]:
+    """The settings of the authors' released experiments, scaled to the number of rows."""
+    n = len(data.X_train)
+    leaves = [count for count in Trees().leaves if count is None or count <= n / 2]
+    components = [max(1, round(n * share)) for share in (0.0025, 0.05, 0.1, 0.25, 0.5, 0.75, 1)]
+    excess = [round(n * share) for share in (0, 0.25, 0.5, 1, 2, 5)]
+    return {
+        "trees": Trees(leaves),
+        "boosting": Boosting(members=(1, 2, 5, 10)) if n < SMALL_STUDY else Boosting(),
+        "fourier": FourierPCR(components, excess, data.scale, shared_basis=n > SMALL_STUDY),
+    }
