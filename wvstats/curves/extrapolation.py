@@ -15,7 +15,7 @@ def extrapolate(
 ) -> pd.DataFrame:
     """The expected test metric at other training sizes, with an interval.
 
-    Beyond the largest size the curve follows a + b m^-c, fitted to the last tenfold of sizes and
+    Beyond the largest size the curve follows a + b m^-c, fitted to the larger sizes and
     kept within the metric's range. Between the sizes it follows the observed means. Below the
     smallest it is NaN.
 

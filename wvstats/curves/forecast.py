@@ -12,11 +12,11 @@ from wvstats.curves.power_law import DRAWS, draw_power_laws
 
 FEWEST_SIZES = 4
 MOST_SIZES = 40  # More are pooled into this many bins of log size.
-WINDOW = 10  # The law is fitted to the last tenfold of sizes, or else the last five sizes.
+WINDOW = 20  # The law is fitted from a twentieth of the largest size, and to five sizes at least.
 
 # Real curves are not quite power laws, and their sizes share rows, so the posterior alone covers
-# only half of the true values. These two were set on half of the LCDB data sets.
-WIDENING = 3.0  # The factor on the posterior's spread.
+# under half of the true values. The constants were set on half of the LCDB data sets.
+WIDENING = 3.5  # The factor on the posterior's spread.
 DRIFT = 0.25  # The standard deviation of the remaining error, as a share of the predicted change.
 
 
@@ -35,8 +35,8 @@ class Forecast:
 
     Attributes
     ----------
-    sizes : ndarray
-        The sizes with a finite result, ascending.
+    smallest, largest : float
+        The extreme sizes that have a finite result.
     rising : bool or None
         Whether the curve clearly ends above its middle, or below it; None if neither.
     """
@@ -48,13 +48,11 @@ class Forecast:
         self.smallest, self.largest = float(fits["m"].min()), float(fits["m"].max())
         self._sizes, means, errors = _means_by_size(fits)
 
-        change = means[-1] - np.median(means)
-        scatter = np.median(np.abs(np.diff(means[-7:], 2))) / 1.65  # Robust sd of one mean.
-        self.rising = bool(change > 0) if abs(change) > 2 * scatter else None
+        self.rising = _clearly_rising(means)
         known = METRICS.get(metric)
         rising = self.rising
         if rising is None:
-            rising = known.higher_is_better if known else bool(change > 0)
+            rising = known.higher_is_better if known else bool(means[-1] > np.median(means))
         self._bounds = _bounds(fits["test"].to_numpy(), known.bounds if known else None, rising)
 
         # The law is fitted to a falling curve, so a rising one is turned over.
@@ -64,13 +62,13 @@ class Forecast:
         window[-5:] = True
         floor = -self._bounds[1] if rising else self._bounds[0]
         self._laws = draw_power_laws(x[window], self._sign * means[window], floor, rng)
+        self._plausible = self._laws.widened(WIDENING, rng.normal(1, DRIFT, DRAWS))
 
-        self._level = self._sign * np.median(self._laws.level)
-        self._means = np.append(means[:-1], self._level)
+        self._means = np.append(means[:-1], self._sign * np.median(self._laws.level))
         noise = np.median(self._laws.noise)
         self._errors = np.where(np.isnan(errors), noise / np.sqrt(x), errors)
         self._shared_error = np.nan_to_num(errors[-1])  # Repeats may share one test set's luck.
-        self._normals = rng.standard_normal((3, DRAWS))
+        self._normals = rng.standard_normal((2, DRAWS))
 
     def band(self, sizes: NDArray[np.floating], level: float, *, from_limit: bool = False) -> Band:
         """The metric at each size, or its distance from the limit. NaN below the sizes seen."""
@@ -86,11 +84,10 @@ class Forecast:
 
     def _draws(self, sizes: NDArray[np.floating]) -> tuple[NDArray, NDArray]:
         """The estimate at each size, and a row of plausible true values for each."""
-        drift, shared, own = self._normals
-        laws = self._sign * self._laws.at(np.maximum(sizes / self._sizes[-1], 1))
-        centre = np.median(laws, axis=1, keepdims=True)
-        errors = WIDENING * (laws - centre) + DRIFT * (centre - self._level) * drift
-        errors += self._shared_error * shared
+        shared, own = self._normals
+        x = np.maximum(sizes / self._sizes[-1], 1)
+        centre = self._sign * np.median(self._laws.at(x), axis=1, keepdims=True)
+        errors = self._sign * self._plausible.at(x) - centre + self._shared_error * shared
 
         seen = sizes < self._sizes[-1]
         at, knots = np.log(np.maximum(sizes[seen, None], self._sizes[0])), np.log(self._sizes)
@@ -112,6 +109,13 @@ def _means_by_size(fits: pd.DataFrame) -> tuple[NDArray, NDArray, NDArray]:
     return sizes, groups["test"].mean().to_numpy(), groups["test"].sem().to_numpy()
 
 
+def _clearly_rising(means: NDArray[np.floating]) -> bool | None:
+    change = means[-1] - np.median(means)
+    scatter = np.median(np.abs(np.diff(means[-7:], 2))) / 1.65  # Robust sd of one mean.
+    steady = (np.diff(means[-5:]) * np.sign(change) > 0).all()
+    return bool(change > 0) if steady or abs(change) > 2 * scatter else None
+
+
 def _bounds(
     values: NDArray[np.floating], declared: tuple[float, float] | None, rising: bool
 ) -> tuple[float, float]:
@@ -119,5 +123,5 @@ def _bounds(
     low, high = values.min(), values.max()
     if declared and declared[0] <= low and high <= declared[1]:
         return declared
-    ceilings = [0, 1, 100] if rising and declared else [0, 1] if rising else [0]
+    ceilings = [0, 1] if rising else [0]
     return 0 if low >= 0 else -np.inf, next((top for top in ceilings if high <= top), np.inf)

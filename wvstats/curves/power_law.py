@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtr
 
-EXPONENTS = np.geomspace(0.05, 2, 80)
+EXPONENTS = np.geomspace(1 / 16, 2, 151)
 # Residuals shrink as m^-q. Small sizes are noisier and follow the law less; the data says how much.
-NOISE_DECAYS = np.arange(0, 2.5, 0.5)
+NOISE_DECAYS = np.array([1.0, 2.0, 3.0])
 DRAWS = 4000
 
 
@@ -27,6 +27,16 @@ class PowerLaws(NamedTuple):
     def at(self, x: NDArray[np.floating]) -> NDArray[np.floating]:
         """A row for each x and a column for each curve. Infinity gives the limits."""
         return self.level - self.gain * (1 - x[:, None] ** -self.exponent)
+
+    def widened(self, factor: float, drift: NDArray[np.floating]) -> "PowerLaws":
+        """The curves spread further apart, and each one's fall scaled by its ``drift``."""
+
+        def spread(values: NDArray[np.floating]) -> NDArray[np.floating]:
+            return values + (factor - 1) * (values - np.median(values))
+
+        slope = np.maximum(spread(self.gain * self.exponent) * drift, 0)
+        exponent = np.maximum(spread(self.exponent), EXPONENTS[0])
+        return PowerLaws(spread(self.level), slope / exponent, exponent, self.noise)
 
 
 def draw_power_laws(

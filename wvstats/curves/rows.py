@@ -12,9 +12,8 @@ from wvstats.curves.metrics import METRICS
 from wvstats.curves.table import metric_values, resolve_metric
 from wvstats.scoring.vectors import confidence_level
 
-# As multiples of the largest size seen: how far an interval may reach, how far an estimate may,
-# and how far an estimate may when its interval has no upper end.
-HORIZON, FURTHEST, FURTHEST_UNBOUNDED = 1000, 100, 10
+# How far an interval and an estimate may reach, as multiples of the largest size seen.
+HORIZON, FURTHEST = 1000, 100
 STEPS_PER_DOUBLING = 8
 
 
@@ -96,22 +95,25 @@ def _answer(
 ) -> Answer:
     higher = forecast.rising if higher_is_better is None else higher_is_better
     if higher is None and not from_limit:
-        return Answer(note="the curve has no clear trend to say which way is better: "
-                      "pass higher_is_better")  # fmt: skip
+        return Answer(note="no clear trend shows which way is better: pass higher_is_better")
     largest, span = forecast.largest, HORIZON * forecast.largest / forecast.smallest
     sizes = forecast.smallest * np.geomspace(1, span, int(STEPS_PER_DOUBLING * np.log2(span)))
     sizes = np.union1d(sizes, [largest])
     band = forecast.band(sizes, level, from_limit=from_limit)
-    expected, hopeful, cautious = _shortfalls(band, goal, bool(higher) and not from_limit)
+    upward = bool(higher) and not from_limit
+    expected, hopeful, cautious = _shortfalls(band, goal, upward)
 
     # Luck at a small size does not count: the curve has to stay good enough from there on.
     start = _after_last_miss(expected[sizes <= largest])
     estimate, upper = _crossing(sizes, expected, start), _crossing(sizes, cautious, start)
     lower = _crossing(sizes, hopeful, _after_last_miss(hopeful[:start]))
     limit = forecast.band(np.array([np.inf]), level)
-    levels_off = "the curve levels off between {1[0]:.4g} and {2[0]:.4g}".format(*limit)
+    levels_off = f"the curve levels off between {limit.lower[0]:.4g} and {limit.upper[0]:.4g}"
 
-    if estimate <= largest * (FURTHEST if np.isfinite(upper) else FURTHEST_UNBOUNDED):
+    # Beyond the sizes tried, an estimate needs three in four plausible curves to get there at all.
+    quartiles = forecast.band(sizes[-1:], 0.5, from_limit=from_limit)
+    likely = _shortfalls(quartiles, goal, upward)[2][0] <= 0
+    if estimate <= largest * (FURTHEST if likely else 1):
         status, note = "reachable", f"about {estimate / largest:.2g} times the largest size tried"
         if estimate <= largest:
             status, note = "reached", "within the sizes tried"
@@ -121,7 +123,9 @@ def _answer(
             note += f", but not for certain: {levels_off}"
         rows = np.ceil([estimate, min(lower, estimate), max(upper, estimate)])
         return Answer(rows[0], rows[1], rows[2], status, note)
-    if not from_limit and np.isinf(lower) and _shortfalls(limit, goal, bool(higher))[1][0] > 0:
+    if None not in (higher, forecast.rising) and higher != forecast.rising:
+        return Answer(note="the curve gets worse with more rows, as it does before a peak")
+    if not from_limit and np.isinf(lower) and _shortfalls(limit, goal, upward)[1][0] > 0:
         return Answer(status="out of reach", note=levels_off)
     at_least = np.ceil(min(lower, FURTHEST * largest))
     note = f"no estimate near the sizes tried can be trusted; {levels_off}"
@@ -130,9 +134,10 @@ def _answer(
 
 def _shortfalls(band: Band, goal: float, higher_is_better: bool) -> list[NDArray[np.floating]]:
     """How far the estimate, the better bound and the worse bound fall short of the goal."""
+    rounding = 1e-9 * abs(goal) + 1e-99  # A curve that sits exactly on the goal has met it.
     if higher_is_better:
-        return [goal - band.estimate, goal - band.upper, goal - band.lower]
-    return [values - goal for values in band]
+        return [goal - rounding - values for values in (band.estimate, band.upper, band.lower)]
+    return [values - goal - rounding for values in band]
 
 
 def _after_last_miss(shortfall: NDArray[np.floating]) -> int:
