@@ -7,6 +7,7 @@ import pandas as pd
 import plotnine as p9
 
 from wvstats.plots import descent_panels as panels
+from wvstats.plots.labels import titles
 from wvstats.plots.theme import PALETTE, plain, theme_wv
 from wvstats.smoothers.paths import checked_grid, descent_path
 
@@ -42,7 +43,7 @@ def double_descent_plot(
     return (
         panels.panels_plot(points, width=11)
         + panels.error_scale(grid, points["value"], metric)
-        + p9.labs(y=label, title=plain(title))
+        + titles(title, "", label)
     )
 
 
@@ -94,7 +95,8 @@ def descent_paths_plot(
         + p9.scale_x_log10(labels=panels.count_labels)
         + p9.scale_color_manual(PALETTE[: len(paths)])
         + panels.error_scale(grid, points[f"test_{metric}"], metric)
-        + p9.labs(x="raw parameters", y=f"test {label}", color="switch at", title=plain(title))
+        + titles(title, "raw parameters", f"test {label}")
+        + p9.labs(color="switch at")
         + p9.guides(color=p9.guide_legend(ncol=2 if max(map(len, paths)) < 35 else 1))
         + theme_wv()
     )

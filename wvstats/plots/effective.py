@@ -6,6 +6,7 @@ import pandas as pd
 import plotnine as p9
 
 from wvstats.plots import descent_panels as panels
+from wvstats.plots.labels import titles
 from wvstats.plots.theme import PALETTE, plain, theme_wv
 from wvstats.smoothers.paths import checked_grid, descent_path
 
@@ -93,6 +94,7 @@ def unfolded_plot(
     growing = {axis: plain(f"more {axis}") for axis in (first, second)}
     path["leg"] = pd.Categorical(path["axis"].map(growing), list(growing.values()))
     error = f"test_{metric}"
+    key = f"Dotted: {first} varied, {second} held"
     steps = path.assign(from_x=path["test_effective"].shift(), from_y=path[error].shift())[1:]
     return (
         p9.ggplot(path, p9.aes("test_effective", error))
@@ -103,8 +105,8 @@ def unfolded_plot(
         + p9.scale_x_log10(labels=panels.count_labels)
         + p9.scale_color_manual(PALETTE[:2])
         + panels.error_scale(grid, grid[error], metric)
-        + p9.labs(x="effective parameters on the test rows", y=f"test {label}", color="")
-        + p9.labs(title=plain(title), subtitle=plain(f"Dotted: {first} varied, {second} held"))
+        + titles(title, "effective parameters on the test rows", f"test {label}", key)
+        + p9.labs(color="")
         + theme_wv()
     )
 
@@ -114,5 +116,5 @@ def _effective_plot(cells: pd.DataFrame, width: float, title: str) -> p9.ggplot:
     return (
         panels.panels_plot(points, width)
         + p9.scale_y_log10(labels=panels.count_labels)
-        + p9.labs(y="effective parameters", title=plain(title))
+        + titles(title, "", "effective parameters")
     )

@@ -8,6 +8,7 @@ import pandas as pd
 import plotnine as p9
 
 from wvstats.frames import as_pandas, column, is_frame
+from wvstats.plots.labels import titles
 from wvstats.plots.theme import PALETTE, plain, theme_wv
 from wvstats.smoothers.measures import smoother_weights
 
@@ -54,6 +55,10 @@ def smoother_weights_plot(
         raise ValueError(f"x must be one row; got {rows}")
     weights = smoother_weights(model, X_train, x)[0]
     places = np.arange(len(weights)) if along is None else _input(X_train, along)
+    if np.isnan(weights).any():
+        raise ValueError("x has a missing input, so the model makes no prediction for it")
+    if len(places) != len(weights):
+        raise ValueError("along needs an X_train without the incomplete rows that the fit dropped")
     points = pd.DataFrame({"place": places, "weight": weights})
     points["sign"] = np.where(weights < 0, "negative", "positive")
     used = points[weights != 0]
@@ -66,7 +71,7 @@ def smoother_weights_plot(
         + p9.geom_linerange(p9.aes(ymin=0, ymax="weight", color="sign"), used, size=0.3, alpha=0.6)
         + p9.geom_point(p9.aes(color="sign"), used, size=1)
         + p9.scale_color_manual({"positive": PALETTE[0], "negative": PALETTE[1]}, guide=None)
-        + p9.labs(x="training row", title=plain(title), subtitle=summary)
+        + titles(title, "training row", "weight", summary)
         + theme_wv()
     )
     if along is None:

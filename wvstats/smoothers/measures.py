@@ -14,7 +14,9 @@ def smoother_weights(model: Any, X_train: Any, X: Any = None, *, y_train: Any = 
     """The weight of each training row in each prediction.
 
     ``weights @ y_train`` is ``model.predict(X)``. For a classifier, the weights times the class
-    indicators are ``model.predict_proba(X)``.
+    indicators are ``model.predict_proba(X)``. For a glm, the weights times its
+    ``working_response`` are its linear predictor less any offset, and rows that it dropped for
+    missing values have no column.
 
     Parameters
     ----------
@@ -74,7 +76,8 @@ def effective_parameters(model: Any, X_train: Any, X: Any = None, *, y_train: An
     (2.0, 15.0)
     """
     weights = _weights(model, X_train, X, y_train)
-    return float(weights.rows_fitted * weights.sum_of_squares() / weights.shape[0])
+    queries, n = weights.rows_counted
+    return float(n * weights.sum_of_squares() / queries)
 
 
 def effective_neighbors(model: Any, X_train: Any, X: Any = None, *, y_train: Any = None) -> float:
@@ -91,7 +94,7 @@ def effective_neighbors(model: Any, X_train: Any, X: Any = None, *, y_train: Any
     """
     weights = _weights(model, X_train, X, y_train)
     squares = weights.sum_of_squares()
-    return float(weights.shape[0] / squares) if squares else np.inf
+    return float(weights.rows_counted[0] / squares) if squares else np.inf
 
 
 def smoother_trace(model: Any, X_train: Any, *, y_train: Any = None) -> float:

@@ -25,9 +25,9 @@ class Weights(ABC):
         """Those rows of the matrix, as a dense or a sparse array."""
 
     @property
-    def rows_fitted(self) -> int:
-        """The number of training rows that the model used."""
-        return self.shape[1]
+    def rows_counted(self) -> tuple[int, int]:
+        """The numbers of query rows and of training rows, less any that the model leaves out."""
+        return self.shape
 
     def entries_per_row(self) -> int:
         """A bound on the numbers held for each row of a block."""

@@ -38,7 +38,10 @@ def from_narrow_features(features: np.ndarray, n: int, count: int) -> Basis:
 
 def _leading_eigenpairs(gram: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Those of the ``count`` largest eigenpairs that can be trusted, largest first."""
-    values, vectors = np.linalg.eigh(gram)
+    if 5 * count <= len(gram):
+        values, vectors = linalg.eigh(gram, subset_by_index=(len(gram) - count, len(gram) - 1))
+    else:  # Divide and conquer finds them all sooner.
+        values, vectors = np.linalg.eigh(gram)
     count = min(count, int((values > WELL_CONDITIONED * values[-1]).sum()))
     return values[::-1][:count], np.ascontiguousarray(vectors[:, ::-1][:, :count])
 

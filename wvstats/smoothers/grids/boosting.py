@@ -138,4 +138,4 @@ class Boosting(Family):
 
         blocks = [rows[i : i + QUERIES_IN_CACHE] for i in range(0, len(rows), QUERIES_IN_CACHE)]
         tasks = map(delayed(block_sums), blocks)
-        return sum(in_parallel(tasks, len(blocks), "block", n_jobs, require="sharedmem"))
+        return np.sum([*in_parallel(tasks, len(blocks), "block", n_jobs, require="sharedmem")], 0)

@@ -139,13 +139,13 @@ class Features:
     def scores(self, width: int, summary: np.ndarray, counts: list[int]) -> dict[int, Scores]:
         """The scores of regressions on each count of components of ``width`` features."""
         n, rank = self.problem.n, min(width, self.distinct_rows - 1)
-        ranks, found = {min(count, rank) for count in counts}, {}
+        ranks = {min(count, rank) for count in counts}
         wide = width >= n
         if wide and ranks == {n - 1}:
-            found |= self._interpolator(bases.interpolating_weights(summary, n))
+            found = self._interpolator(bases.interpolating_weights(summary, n))
         else:
             route = bases.from_inner_products if wide else bases.from_narrow_features
-            found |= self._regressions(route(summary, n, max(ranks)), ranks)
+            found = self._regressions(route(summary, n, max(ranks)), ranks)
         if missing := ranks - set(found):
             require_memory(
                 width * (3 * n + len(summary)) + 5 * min(n, width) ** 2,

@@ -54,7 +54,7 @@ class BoostingWeights(Weights):
         return float(np.vdot(*self._leaf_space()))
 
     def _leaf_space_is_cheaper(self) -> bool:
-        leaves = np.count_nonzero(self.sizes)
+        leaves = int(np.count_nonzero(self.sizes))
         return leaves <= MOST_LEAVES and leaves**3 < self.train.size * self.shape[0]
 
     def _leaf_space(self) -> tuple[np.ndarray, np.ndarray]:
@@ -68,7 +68,7 @@ class BoostingWeights(Weights):
     def _rows_in_common(self, leaves: np.ndarray) -> np.ndarray:
         numbers = (np.cumsum(self.sizes != 0) - 1).reshape(self.sizes.shape).astype(np.uint32)
         numbered = np.take_along_axis(numbers, leaves, axis=1)
-        lower = leaves_in_common(numbered, np.count_nonzero(self.sizes))
+        lower = leaves_in_common(numbered, int(np.count_nonzero(self.sizes)))
         return lower + np.tril(lower, -1).T
 
 

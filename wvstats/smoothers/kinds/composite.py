@@ -21,7 +21,7 @@ class VotingWeights(Weights):
         self.members = [weights_of(member, X_train, X) for member in model.estimators_]
         self.shape = self.members[0].shape
 
-    def rows(self, block: slice) -> np.ndarray:
+    def rows(self, block: slice) -> Any:
         parts = (dense(member.rows(block)) for member in self.members)
         return sum(vote * part for vote, part in zip(self.votes, parts, strict=True))
 

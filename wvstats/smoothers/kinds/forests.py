@@ -1,12 +1,13 @@
 """Trees and forests: each tree spreads its weight over the training rows in the query's leaf."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from wvstats.smoothers.kernels import tree_overlaps
-from wvstats.smoothers.kinds.leaves import indicators, leaf_sizes, leaves_reached
+from wvstats.smoothers.kinds.leaves import indicators, leaf_sizes, leaves_reached, map_on_threads
 from wvstats.smoothers.weights import NotASmoother, Weights
 
 LEAVES_HOLD_MEANS = {"squared_error", "friedman_mse", "poisson", "gini", "entropy", "log_loss"}
@@ -23,10 +24,11 @@ class ForestWeights(Weights):
         train = leaves_reached(model, trees, X_train)
         n = train.shape[1]
         samples = model.estimators_samples_ if getattr(model, "bootstrap", False) else None
-        if samples is not None and max(drawn.max() for drawn in samples) >= n:
-            raise NotASmoother(f"X_train is not what the model was fitted on: {n} rows are too few")
-        if samples is not None and getattr(model, "_n_samples", n) != n:
-            raise NotASmoother(f"X_train is not what the model was fitted on: {n} rows is too many")
+        if samples is not None and n != model._n_samples:
+            raise NotASmoother(
+                f"X_train is not what the model was fitted on: it has {n:,} rows, "
+                f"and the model had {model._n_samples:,}"
+            )
         shares = np.empty(train.shape)
         for number, tree in enumerate(trees):
             draws = None if samples is None else np.bincount(samples[number], minlength=n)
@@ -65,19 +67,24 @@ class ForestWeights(Weights):
         by_pairs_of_trees = (2 * self.train.size + self.query.size) * self.train.shape[1] / 2
         if SPARSE_STEP_COST * self._neighbors.sum() < by_pairs_of_trees:
             return super().sum_of_squares()
-        return running_squared_weights(self.train, self.shares, self.query)[-1]
+        return running_squared_weights(self.train, self.shares, self.query, map_on_threads)[-1]
 
     def trace(self) -> float:
         return self.shares.sum() / self.train.shape[1]
 
 
-def running_squared_weights(train: np.ndarray, shares: np.ndarray, query: np.ndarray) -> np.ndarray:
+def running_squared_weights(
+    train: np.ndarray, shares: np.ndarray, query: np.ndarray, mapper: Callable = map
+) -> np.ndarray:
     """The sum of |s(x)|^2 over the query rows, for the first tree, the first two, and so on."""
-    added = []
-    for tree, last_node in enumerate(train.max(axis=0)):
-        overlaps = tree_overlaps(tree, train, shares, query, int(last_node) + 1)
-        added.append(2 * overlaps[:-1].sum() + overlaps[-1])
-    return np.cumsum(added) / np.arange(1, len(added) + 1) ** 2
+    nodes_so_far = np.maximum(train.max(axis=0), query.max(axis=0)).astype(int) + 1
+
+    def added_by(tree: int) -> float:
+        overlaps = tree_overlaps(tree, train, shares, query, nodes_so_far[tree])
+        return 2 * overlaps[:-1].sum() + overlaps[-1]
+
+    trees = np.arange(train.shape[1])
+    return np.cumsum(list(mapper(added_by, trees))) / (trees + 1) ** 2
 
 
 def _refuse_other_than_means(model: Any) -> None:

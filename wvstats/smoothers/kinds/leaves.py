@@ -1,13 +1,18 @@
 """What trees, forests and boosting share: the leaves that rows reach, checked against the fit."""
 
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
+from joblib import cpu_count
 from scipy import sparse
 from sklearn.utils import get_tags
 from sklearn.utils.validation import validate_data
 
 from wvstats.smoothers.weights import NotASmoother
+
+ROWS_WORTH_THREADS = 2000
 
 
 def leaves_reached(model: Any, trees: list[Any], X: Any) -> np.ndarray:
@@ -18,10 +23,13 @@ def leaves_reached(model: Any, trees: list[Any], X: Any) -> np.ndarray:
     )
     if sparse.issparse(X):
         X = sparse.csr_matrix((X.data, X.indices, X.indptr), shape=X.shape)  # 32-bit indices.
-    leaves = np.empty((len(trees), X.shape[0]), np.uint32)
-    for number, tree in enumerate(trees):
-        leaves[number] = tree.tree_.apply(X)
-    return leaves
+    mapper = map_on_threads if X.shape[0] >= ROWS_WORTH_THREADS else map
+    return np.array(list(mapper(lambda tree: tree.tree_.apply(X).astype(np.uint32), trees)))
+
+
+def map_on_threads(function: Callable, items: Iterable[Any]) -> list[Any]:
+    with ThreadPoolExecutor(cpu_count()) as threads:
+        return list(threads.map(function, items))
 
 
 def leaf_sizes(tree: Any, leaves: np.ndarray, draws: np.ndarray | None = None) -> np.ndarray:
@@ -30,9 +38,9 @@ def leaf_sizes(tree: Any, leaves: np.ndarray, draws: np.ndarray | None = None) -
     ``draws`` counts how often each row was drawn for the tree; by default once.
     """
     nodes = tree.tree_
-    is_leaf = nodes.children_left < 0
+    ends = np.flatnonzero(nodes.children_left < 0)
     rows = np.bincount(leaves if draws is None else leaves[draws > 0], minlength=nodes.node_count)
-    if not np.array_equal(rows[is_leaf], nodes.n_node_samples[is_leaf]):
+    if not np.array_equal(rows[ends], nodes.n_node_samples[ends]):
         raise NotASmoother(
             "X_train is not what the model was fitted on: its rows do not fill the leaves as the "
             "training rows did. Pass the same rows in the same order, and use no sample weights."
@@ -40,9 +48,7 @@ def leaf_sizes(tree: Any, leaves: np.ndarray, draws: np.ndarray | None = None) -
     sizes = rows if draws is None else np.bincount(leaves, draws, nodes.node_count)
     # One weight for all rows changes no mean.
     common_weight = nodes.weighted_n_node_samples[0] / sizes.sum()
-    if not np.allclose(
-        common_weight * sizes[is_leaf], nodes.weighted_n_node_samples[is_leaf], 1e-9
-    ):
+    if not np.allclose(common_weight * sizes[ends], nodes.weighted_n_node_samples[ends], 1e-9, 0):
         raise NotASmoother(
             "the model was fitted with sample or class weights, which it does not keep, "
             "or X_train is not in the order that it was fitted in"

@@ -61,8 +61,9 @@ class Design:
         self.inputs = self._validated(X_train)
         n, p = self.inputs.shape
         require_memory(4 * n * p, f"Decomposing {n:,} rows of {p:,} inputs", "Use fewer of either.")
-        values = dense(self.inputs)
-        values, self.mean = centered(values) if intercept else (values, np.zeros(p))
+        values, self.mean = dense(self.inputs), np.zeros(p)
+        if intercept:
+            values, self.mean = centered(values)
         self.scores, self.singular, self.components = np.linalg.svd(values, full_matrices=False)
 
     def _validated(self, X: Any) -> Any:
