@@ -75,3 +75,11 @@ def test_gain_counts_the_positives_among_the_rows_taken():
         taken = scores >= threshold
         expected = taken.mean(), taken[truth].mean(), truth[taken].mean() / truth.mean()
         assert (fraction, gain, lift) == pytest.approx(expected)
+
+
+def test_large_counts_do_not_overflow():
+    scores = np.repeat([0, 1, 1, 2], 100_000)
+    truth = np.repeat([False, False, True, True], 100_000)
+    table = wv.threshold_table(scores, truth)
+    assert (table["true_positives"] * table["true_negatives"]).max() == 2 * 10**10
+    assert wv.auc(scores, truth) == 0.875

@@ -8,7 +8,7 @@ from mizani.labels import label_percent
 
 from wvstats.plots.columns import Scores
 from wvstats.plots.labels import reference_lines, titles
-from wvstats.plots.model_curves import curves_plot, models
+from wvstats.plots.model_curves import curves_plot, metric_curve, models
 from wvstats.plots.thinning import thin_line
 
 TAKEN = "rows taken, highest scores first"
@@ -41,12 +41,12 @@ def gain_curve_plot(
     [0.0, 0.5, 0.5, 1.0, 1.0]
     """
     curves = []
-    for model in models(frame, score, truth, positive, weights, ["fraction", "recall"]):
-        label, counts, columns = model
-        curve = thin_line(columns["fraction"], columns["recall"], threshold=counts.scores)
-        curves.append((f"{label} (relative Gini {2 * counts.area_under_roc() - 1:.3f})", curve))
+    for label, cuts in models(frame, score, truth, positive, weights):
+        gini = 2 * cuts.counts.area_under_roc() - 1
+        curve = metric_curve(cuts, "fraction", "recall")
+        curves.append((f"{label} (relative Gini {gini:.3f})", curve))
     references = reference_lines(
-        {"random order": ([0, 1], [0, 1]), "perfect order": ([0, model.prevalence, 1], [0, 1, 1])}
+        {"random order": ([0, 1], [0, 1]), "perfect order": ([0, cuts.prevalence, 1], [0, 1, 1])}
     )
     return (
         curves_plot(curves, references, square=True)
@@ -80,10 +80,10 @@ def lift_curve_plot(
     [2.0, 2.0, 1.0, 1.33, 1.0]
     """
     curves = []
-    for model in models(frame, score, truth, positive, weights, ["fraction", "lift"]):
-        fraction, lift = model.columns["fraction"], model.columns["lift"]
+    for label, cuts in models(frame, score, truth, positive, weights):
+        lift = cuts.metric("lift")
         lift[0] = lift[1]  # Any part of the rows that tie for the top score has their lift.
-        curves.append((model.label, thin_line(fraction, lift, threshold=model.counts.scores)))
+        curves.append((label, thin_line(cuts.metric("fraction"), lift, threshold=cuts.thresholds)))
     return (
         curves_plot(curves, reference_lines({"random order": ([0, 1], [1, 1])}))
         + p9.scale_x_continuous(labels=label_percent())

@@ -1,7 +1,7 @@
 """The figure behind ROC, precision-recall, gain, lift and every other pair of metrics."""
 
 from collections.abc import Hashable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import pandas as pd
 import plotnine as p9
@@ -9,24 +9,11 @@ import plotnine as p9
 from wvstats.plots.columns import Scores, model_rows
 from wvstats.plots.labels import colours, stacked
 from wvstats.plots.theme import theme_wv
+from wvstats.plots.thinning import thin_line
 from wvstats.scoring.confusion import Costs
-from wvstats.scoring.tables import cut_columns
-from wvstats.scoring.tally import Tally, tally
+from wvstats.scoring.tables import Cuts
 
 FEW_POINTS = 30  # Up to this many, each point of a curve is marked.
-
-
-class Model(NamedTuple):
-    """A model's threshold table, from the cut that calls nobody positive."""
-
-    label: str
-    counts: Tally
-    columns: dict[str, Any]
-
-    @property
-    def prevalence(self) -> float:
-        positives = self.columns["true_positives"][-1]
-        return float(positives / (positives + self.columns["false_positives"][-1]))
 
 
 def models(
@@ -35,12 +22,15 @@ def models(
     truth: Hashable,
     positive: Hashable,
     weights: Hashable,
-    metrics: list[str],
     costs: Costs | None = None,
-) -> Iterator[Model]:
+) -> Iterator[tuple[str, Cuts]]:
+    """The label and the cuts of each model, one at a time."""
     for label, rows in model_rows(frame, score, truth, positive, weights):
-        counts = tally(*rows.with_both_classes())
-        yield Model(label, counts, cut_columns(rows, counts, metrics, costs or Costs()))
+        yield label, Cuts(rows.with_both_classes(), costs)
+
+
+def metric_curve(cuts: Cuts, x_metric: str, y_metric: str) -> pd.DataFrame:
+    return thin_line(cuts.metric(x_metric), cuts.metric(y_metric), threshold=cuts.thresholds)
 
 
 def curves_plot(

@@ -3,11 +3,12 @@
 from collections.abc import Hashable
 from typing import Any
 
+import numpy as np
 import plotnine as p9
 
 from wvstats.plots.columns import Scores
 from wvstats.plots.labels import readable, reference_lines, titles
-from wvstats.plots.model_curves import curves_plot, models
+from wvstats.plots.model_curves import curves_plot, metric_curve, models
 from wvstats.plots.thinning import thin_line
 from wvstats.scoring.confusion import Costs
 from wvstats.scoring.tables import metric_names
@@ -45,13 +46,12 @@ def roc_plot(
     >>> roc_plot(frame, "risk", "sick").data["model"].iloc[0]
     'risk (AUC 0.750)'
     """
-    axes = ["false_positive_rate", "true_positive_rate"]
     curves = [
         (
-            f"{model.label} (AUC {model.counts.area_under_roc():.3f})",
-            thin_line(*(model.columns[name] for name in axes), threshold=model.counts.scores),
+            f"{label} (AUC {cuts.counts.area_under_roc():.3f})",
+            metric_curve(cuts, "false_positive_rate", "true_positive_rate"),
         )
-        for model in models(frame, score, truth, positive, weights, axes)
+        for label, cuts in models(frame, score, truth, positive, weights)
     ]
     chance = reference_lines({"random scores": ([0, 1], [0, 1])})
     return curves_plot(curves, chance, square=True) + titles(
@@ -83,13 +83,12 @@ def precision_recall_plot(
     'risk (AP 0.833)'
     """
     curves = []
-    for model in models(frame, score, truth, positive, weights, ["recall", "precision"]):
-        recall, precision = model.columns["recall"], model.columns["precision"]
+    for label, cuts in models(frame, score, truth, positive, weights):
+        precision, found = cuts.metric("precision"), cuts.counts.positives
         precision[0] = precision[1]  # The first step starts at a recall of zero.
-        found = model.counts.positives
-        label = f"{model.label} (AP {(found * precision).sum() / found.sum():.3f})"
-        curves.append((label, thin_line(recall, precision, threshold=model.counts.scores)))
-    rate = model.prevalence
+        curve = thin_line(cuts.metric("recall"), precision, threshold=cuts.thresholds)
+        curves.append((f"{label} (AP {np.average(precision, weights=found):.3f})", curve))
+    rate = cuts.prevalence
     chance = reference_lines({f"random scores (prevalence {rate:.3g})": ([0, 1], [rate, rate])})
     return (
         curves_plot(curves, chance, steps=True, square=True)
@@ -130,10 +129,11 @@ def metric_pair_plot(
     >>> plot.data["y"].tolist()
     [0.5, 0.75, 0.5, 0.75, 0.5]
     """
-    axes = metric_names([x_metric], "x_metric") + metric_names([y_metric], "y_metric")
+    metric_names([x_metric], "x_metric")
+    metric_names([y_metric], "y_metric")
     costs = Costs(false_positive_cost, false_negative_cost)
     curves = [
-        (label, thin_line(columns[x_metric], columns[y_metric], threshold=counts.scores))
-        for label, counts, columns in models(frame, score, truth, positive, weights, axes, costs)
+        (label, metric_curve(cuts, x_metric, y_metric))
+        for label, cuts in models(frame, score, truth, positive, weights, costs)
     ]
     return curves_plot(curves, []) + titles(title, readable(x_metric), readable(y_metric))

@@ -30,7 +30,7 @@ def conditional_smoothed_scatter_plot(
     title: str | None = None,
     point_color: str | None = None,
     point_alpha: float | None = None,
-    max_points: int | None = 1500,
+    max_points: int | None = 1200,
 ) -> p9.ggplot:
     """The rows as points, and the `moving_average` of each group as a line.
 

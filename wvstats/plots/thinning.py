@@ -1,5 +1,6 @@
 """Choosing what to draw of more rows than a page can show."""
 
+from bisect import bisect_left
 from itertools import pairwise
 from typing import Any
 
@@ -25,8 +26,8 @@ def thin_line(x: NDArray[Any], y: NDArray[np.floating], **others: NDArray[Any]) 
     kept: Any = slice(None)
     if len(x) > FULL_LINE:
         edges = _strip_edges(x, STRIPS)
-        ends = [edges[:-1], edges[1:] - 1, [x.argmin(), x.argmax()]]
-        kept = np.unique(np.concatenate([*ends, _extremes(y, edges)]))
+        ends = [edges[:-1], edges[1:] - 1]
+        kept = np.unique(np.concatenate([*ends, _extremes(x, edges), _extremes(y, edges)]))
     return pd.DataFrame({name: values[rows][kept] for name, values in columns.items()})
 
 
@@ -54,9 +55,10 @@ def _strip_edges(x: NDArray[Any], strips: int) -> NDArray[np.intp]:
         travelled = np.abs(np.diff(travelled, prepend=travelled[0])).cumsum()
     marks = np.linspace(travelled[0], travelled[-1], strips + 1)[:-1].astype(travelled.dtype)
     by_rows = np.linspace(0, len(x), strips // 4 + 2).astype(np.intp)
-    return np.union1d(travelled.searchsorted(marks), by_rows)
+    # searchsorted would copy a reversed view.
+    return np.union1d([bisect_left(travelled, mark) for mark in marks], by_rows)
 
 
-def _extremes(y: NDArray[np.floating], edges: NDArray[np.intp]) -> NDArray[np.intp]:
+def _extremes(y: NDArray[Any], edges: NDArray[np.intp]) -> NDArray[np.intp]:
     strips = [(start, y[start:stop]) for start, stop in pairwise(edges)]
     return np.array([(start + s.argmin(), start + s.argmax()) for start, s in strips]).ravel()

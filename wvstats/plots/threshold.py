@@ -15,8 +15,7 @@ from wvstats.plots.theme import PALETTE, theme_wv
 from wvstats.plots.thinning import thin_line
 from wvstats.scoring import ThresholdReport
 from wvstats.scoring.confusion import Costs
-from wvstats.scoring.tables import cut_columns, metric_names
-from wvstats.scoring.tally import tally
+from wvstats.scoring.tables import Cuts, metric_names
 
 
 def threshold_plot(
@@ -62,16 +61,15 @@ def threshold_plot(
         usual.false_positive if false_positive_cost is None else false_positive_cost,
         usual.false_negative if false_negative_cost is None else false_negative_cost,
     )
-    rows = single_model_rows(frame, score, truth, positive, weights)
-    columns = cut_columns(rows, tally(*rows), names, costs)
+    cuts = Cuts(single_model_rows(frame, score, truth, positive, weights), costs)
 
-    scores = columns["threshold"][:0:-1].astype(float)
+    scores = cuts.thresholds[:0:-1].astype(float, copy=False)
     low, high = scores[0], scores[-1]
     margin = 0.03 * (high - low or abs(high) or 1)
     left, right = low - margin, high + margin
     steps, beyond = [], []
     for name in names:
-        values = columns[name]
+        values = cuts.metric(name)
         steps.append((readable(name), thin_line(scores, values[:0:-1])))
         # Past the ends of the scores, everybody or nobody is positive.
         ends = {"x": [left, low, high, right], "y": values[[-1, -1, 1, 0]], "end": [0, 0, 1, 1]}

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wvstats.scoring.tally import Tally, weight_below
+from wvstats.scoring.tally import Tally, weight_above, weight_below
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Confusion:
     def at_every_cut(cls, counts: Tally, costs: Costs) -> "Confusion":
         _, positives, negatives = counts
         below = weight_below(positives), weight_below(negatives)
-        return cls(positives.cumsum(), negatives.cumsum(), *below, costs)
+        return cls(weight_above(positives), weight_above(negatives), *below, costs)
 
     @cached_property
     def positives(self) -> float:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wvstats.scoring.tally import tally, weight_below
+from wvstats.scoring.tally import tally, weight_above, weight_below
 
 PROBABILITY_FLOOR = 1e-6
 # Losses this close, in relative terms, are equal: 3 x 0.1 ties with 0.3 although the floats differ.
@@ -35,7 +35,7 @@ def area_under_roc(scores: NDArray[np.floating], truth: NDArray[np.bool_]) -> fl
 def best_accuracy_threshold(scores: NDArray[np.floating], truth: NDArray[np.bool_]) -> float:
     """The highest of the thresholds that make the fewest errors."""
     counts = tally(scores, truth)
-    errors = counts.negatives.cumsum() + weight_below(counts.positives)
+    errors = weight_above(counts.negatives) + weight_below(counts.positives)
     return counts.threshold(first_lowest(errors))
 
 

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from wvstats.arguments import one_of
 from wvstats.scoring.confusion import RATES, Confusion, Costs
 from wvstats.scoring.distributions import kernel_density
 from wvstats.scoring.rows import Rows, read_rows
-from wvstats.scoring.tally import Tally, tally
+from wvstats.scoring.tally import tally
 
 USUAL_METRICS = ("sensitivity", "specificity", "precision", "recall", "accuracy", "f1", "cost")
 
@@ -56,8 +57,19 @@ def threshold_table(
     2        0.1               2                2      0.50
     """
     names, costs = metric_names(metrics), Costs(false_positive_cost, false_negative_cost)
-    rows = read_rows(prediction, truth, weights=weights, positive=positive)
-    columns = cut_columns(rows, tally(*rows), names, costs)
+    cuts = Cuts(read_rows(prediction, truth, weights=weights, positive=positive), costs)
+    counts = {
+        "true_positives": cuts.confusion.tp,
+        "false_positives": cuts.confusion.fp,
+        "false_negatives": cuts.confusion.fn,
+        "true_negatives": cuts.confusion.tn,
+    }
+    wide = np.int64 if weights is None else float  # Users multiply counts, which could overflow.
+    columns = {
+        "threshold": cuts.thresholds,
+        **{name: count.astype(wide, copy=False) for name, count in counts.items()},
+        **{name: cuts.metric(name) for name in names},
+    }
     return pd.DataFrame({name: values[1:] for name, values in columns.items()}, copy=False)
 
 
@@ -85,10 +97,12 @@ def gain_table(
     1        0.4      0.75   1.0  1.33
     2        0.1      1.00   1.0  1.00
     """
-    rows = read_rows(prediction, truth, weights=weights, positive=positive).with_both_classes()
-    columns = cut_columns(rows, tally(*rows), ["fraction", "recall", "lift"], Costs())
-    sources = {"threshold": "threshold", "fraction": "fraction", "gain": "recall", "lift": "lift"}
-    return pd.DataFrame({name: columns[source][1:] for name, source in sources.items()}, copy=False)
+    cuts = Cuts(
+        read_rows(prediction, truth, weights=weights, positive=positive).with_both_classes()
+    )
+    metrics = {"fraction": "fraction", "gain": "recall", "lift": "lift"}
+    columns = {name: cuts.metric(metric)[1:] for name, metric in metrics.items()}
+    return pd.DataFrame({"threshold": cuts.thresholds[1:], **columns}, copy=False)
 
 
 def metric_names(metrics: str | Iterable[str], argument: str = "metrics") -> list[str]:
@@ -99,20 +113,22 @@ def metric_names(metrics: str | Iterable[str], argument: str = "metrics") -> lis
     return list(dict.fromkeys(one_of(name, [*RATES, "pdf"], argument) for name in names))
 
 
-def cut_columns(rows: Rows, counts: Tally, metrics: list[str], costs: Costs) -> dict[str, Any]:
-    """The threshold table's columns, led by the cut at infinity that calls nobody positive."""
-    confusion = Confusion.at_every_cut(counts, costs)
-    columns = {
-        "threshold": counts.scores,
-        "true_positives": confusion.tp,
-        "false_positives": confusion.fp,
-        "false_negatives": confusion.fn,
-        "true_negatives": confusion.tn,
-    }
-    for name in metrics:
-        if name == "pdf":
-            grid, density = kernel_density(rows.scores, weights=rows.weights)
-            columns[name] = np.interp(counts.scores, grid, density, right=np.nan)
-        else:
-            columns[name] = confusion.rate(name)
-    return columns
+class Cuts:
+    """The threshold table's source, led by the cut at infinity that calls nobody positive."""
+
+    def __init__(self, rows: Rows, costs: Costs | None = None) -> None:
+        self._rows = rows
+        self.counts = tally(*rows)
+        self.thresholds = self.counts.scores
+        self.confusion = Confusion.at_every_cut(self.counts, costs or Costs())
+
+    @property
+    def prevalence(self) -> float:
+        return self.confusion.positives / self.confusion.rows
+
+    def metric(self, name: str) -> NDArray[np.floating]:
+        """A new array of the metric at each cut."""
+        if name != "pdf":
+            return self.confusion.rate(name)
+        grid, density = kernel_density(self._rows.scores, weights=self._rows.weights)
+        return np.interp(self.thresholds, grid, density, right=np.nan)

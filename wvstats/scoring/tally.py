@@ -30,10 +30,10 @@ class Tally(NamedTuple):
 
     def area_under_roc(self) -> float:
         """The chance that a positive outscores a negative, ties counting half."""
-        above = self.positives.cumsum(dtype=float)
-        pairs = above[-1] * self.negatives.sum()
-        above -= self.positives / 2
-        return float((above * self.negatives).sum() / pairs) if pairs else np.nan
+        above = weight_above(self.positives)
+        pairs = float(above[-1]) * float(self.negatives.sum())
+        twice_won = np.einsum("i,i", 2 * above - self.positives, self.negatives, dtype=float)
+        return float(twice_won / (2 * pairs)) if pairs else np.nan
 
 
 def tally(
@@ -52,7 +52,7 @@ def tally(
         keys[1 : negatives + 1].sort()
         keys[negatives + 1 :].sort()
         order = keys.argsort(kind="stable")
-        positive = (order > negatives).astype(np.int64)
+        positive = (order > negatives).astype(np.int32 if len(order) < 2**30 else np.int64)
         negative = 1 - positive
         negative[0] = 0
     else:
@@ -68,7 +68,13 @@ def tally(
     if np.count_nonzero(is_new) == len(is_new):
         return Tally(keys, positive, negative)
     starts = np.concatenate(([True], is_new)).nonzero()[0]
-    return Tally(keys[starts], np.add.reduceat(positive, starts), np.add.reduceat(negative, starts))
+    sums = (np.add.reduceat(mass, starts, dtype=mass.dtype) for mass in (positive, negative))
+    return Tally(keys[starts], *sums)
+
+
+def weight_above(weights: NDArray[Any]) -> NDArray[Any]:
+    """For each cut, the total of the entries that it calls positive."""
+    return weights.cumsum(dtype=weights.dtype)
 
 
 def weight_below(weights: NDArray[Any]) -> NDArray[Any]:
@@ -77,5 +83,5 @@ def weight_below(weights: NDArray[Any]) -> NDArray[Any]:
     Summed from the bottom, not taken from the total, so that small sums keep their digits.
     """
     below = np.zeros(len(weights), weights.dtype)
-    weights[:0:-1].cumsum(out=below[-2::-1])
+    weights[:0:-1].cumsum(dtype=weights.dtype, out=below[-2::-1])
     return below
