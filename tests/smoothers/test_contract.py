@@ -1,5 +1,7 @@
 """Weights times training outcomes are the model's own predictions, for every kind of model."""
 
+from contextlib import nullcontext
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -18,6 +20,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline, make_union
 
 import wvstats as wv
+from wvstats.smoothers.kinds.forests import MISPLACES_MISSING
 
 Boosted, Forest = ensemble.GradientBoostingRegressor, ensemble.RandomForestRegressor
 
@@ -198,7 +201,8 @@ def test_repeated_rows_and_collinear_inputs(model):
 def test_missing_inputs():
     X, y, X_test = draw(5)
     X[::7, 0] = X_test[::3, :2] = np.nan
-    assert_contract(Forest(5).fit(X, y), X, y, X_test)
+    with pytest.raises(ValueError, match="missing inputs") if MISPLACES_MISSING else nullcontext():
+        assert_contract(Forest(5).fit(X, y), X, y, X_test)
 
 
 def test_mixed_columns_and_text():

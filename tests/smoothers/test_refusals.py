@@ -92,7 +92,7 @@ def test_boosting_continued_at_another_rate():
 
 def test_a_penalty_per_output():
     with pytest.raises(NotASmoother, match="alpha per output"):
-        wv.smoother_weights(Ridge([1, 2]).fit(X, X[:, :2]), X)
+        wv.smoother_weights(Ridge(np.array([1, 2])).fit(X, X[:, :2]), X)
 
 
 @pytest.mark.parametrize("rows", [OTHER, X[:50], np.vstack([X, X[:1]])])

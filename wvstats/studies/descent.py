@@ -21,10 +21,14 @@ def run_descent(data: str, rows: int | None, out: Path) -> Path:
     """
     loaded = load(data, rows)
     arrays = loaded.X_train, loaded.y_train, loaded.X_test, loaded.y_test
-    make_problem(*arrays)  # Bad data is refused before anything is written.
+    # Bad data, or too much of it, is refused before anything is run or written.
+    problem = make_problem(*arrays)
+    fourier_family(loaded).require_room(problem)
     out.mkdir(parents=True, exist_ok=True)
     size = f"{len(loaded.X_train):,} training and {len(loaded.X_test):,} test rows"
-    print(f"{loaded.description}: {size}. Test squared error along each path:", flush=True)
+    task = "regression" if problem.classes is None else f"{len(set(problem.classes))} classes"
+    description = f"{loaded.description}: {size}, {task}."
+    print(f"{description} Test squared error along each path:", flush=True)
     results: dict[str, tuple[Family, pd.DataFrame]] = {}
     for name, family in families(loaded).items():
         start = perf_counter()
@@ -35,17 +39,22 @@ def run_descent(data: str, rows: int | None, out: Path) -> Path:
             f"{where} {mse:,.4g}" for where, mse in landmarks(grid)["test_mse"].items()
         )
         print(f"{name}: {errors} ({perf_counter() - start:.0f} s)", flush=True)
-    return write_report(f"{loaded.description}: {size}.", results, out)
+    return write_report(description, results, out)
 
 
 def families(data: Data) -> dict[str, Family]:
     """The settings of the authors' released experiments, scaled to the number of rows."""
     n = len(data.X_train)
     leaves = [count for count in Trees().leaves if count is None or count <= n / 2]
-    components = [max(1, round(n * share)) for share in (0.0025, 0.05, 0.1, 0.25, 0.5, 0.75, 1)]
-    excess = [round(n * share) for share in (0, 0.25, 0.5, 1, 2, 5)]
     return {
         "trees": Trees(leaves),
         "boosting": Boosting(members=(1, 2, 5, 10)) if n < SMALL_STUDY else Boosting(),
-        "fourier": FourierPCR(components, excess, data.scale, shared_basis=n > SMALL_STUDY),
+        "fourier": fourier_family(data),
     }
+
+
+def fourier_family(data: Data) -> FourierPCR:
+    n = len(data.X_train)
+    components = [max(1, round(n * share)) for share in (0.0025, 0.05, 0.1, 0.25, 0.5, 0.75, 1)]
+    excess = [round(n * share) for share in (0, 0.25, 0.5, 1, 2, 5)]
+    return FourierPCR(components, excess, data.scale, shared_basis=n > SMALL_STUDY)

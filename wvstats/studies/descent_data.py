@@ -36,7 +36,8 @@ def load(data: str, rows: int | None) -> Data:
         return _first_rows(_mnist(), rows or PAPER_ROWS)
     if Path(data).suffix.lower() != ".npz":
         raise ValueError(f"data must be digits, mnist or the path of an .npz file; got {data!r}")
-    return _first_rows(_from_file(Path(data)), rows)
+    stored = _from_file(Path(data))
+    return _first_rows(stored, rows or (PAPER_ROWS if len(stored.X_train) > PAPER_ROWS else None))
 
 
 def _first_rows(data: Data, rows: int | None) -> Data:

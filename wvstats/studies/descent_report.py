@@ -38,11 +38,11 @@ def write_report(
 
 
 def landmarks(grid: pd.DataFrame) -> pd.DataFrame:
-    """Four cells of the usual path: its ends, the bottom of its U, and where it changes axis."""
+    """Four cells of the usual path: its ends, where it changes axis, and the best before that."""
     path = descent_path(grid)
     first_leg = path[path["axis"] == grid.columns[0]]
     rows = [0, first_leg["test_mse"].idxmin(), first_leg.index[-1], path.index[-1]]
-    names = ["start", "bottom of the U", "switch", "end"]
+    names = ["start", "best before the switch", "switch", "end"]
     return path.loc[rows, grid.columns].dropna(axis=1).set_axis(names)
 
 

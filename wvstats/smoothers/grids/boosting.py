@@ -5,7 +5,6 @@ from itertools import product
 
 import numpy as np
 from joblib import delayed
-from sklearn import config_context
 from sklearn.ensemble import GradientBoostingRegressor, VotingRegressor
 
 from wvstats.arguments import whole_number
@@ -109,8 +108,7 @@ class Boosting(Family):
         self, X: np.ndarray, y: np.ndarray, seed: int, keep_leaves: bool
     ) -> tuple[np.ndarray, np.ndarray | None]:
         """One model's predictions at each number of rounds, and the leaves that rows reach."""
-        with config_context(skip_parameter_validation=True, assume_finite=True):
-            model = self._member(self.rounds[-1], seed).fit(X[: len(y)], y)
+        model = self._member(self.rounds[-1], seed).fit(X[: len(y)], y)
         trees = [stage.tree_ for stage in model.estimators_[:, 0]]
         leaves = np.array([tree.apply(X) for tree in trees], np.uint32)
         fitted = [tree.value[:, 0, 0][leaf] for tree, leaf in zip(trees, leaves, strict=True)]

@@ -75,14 +75,22 @@ class FourierPCR(Family):
     def _feature_count(self, components: int, excess: int, n: int) -> int:
         return excess + (n if self.shared_basis else components)
 
+    def require_room(self, problem: Problem) -> None:
+        """Refuse a grid whose largest decomposition would not fit in memory."""
+        n, (rows, inputs) = problem.n, problem.X.shape
+        width = self._feature_count(
+            max(count or n for count in self.components), self.excess[-1], n
+        )
+        held = min(n, width) * (4 * n + rows) + width * inputs
+        require_memory(held, f"FourierPCR on {n:,} rows", "Use fewer rows or fewer features.")
+
     def cells(self, problem: Problem, seed: int, n_jobs: int) -> Iterator[Cell]:
+        self.require_room(problem)
         n = problem.n
         by_width = defaultdict(list)
         for components, excess in product({count or n for count in self.components}, self.excess):
             by_width[self._feature_count(components, excess, n)].append((components, excess))
         widths = sorted(by_width)
-        held = min(n, widths[-1]) * (4 * n + 2 * len(problem.X)) + widths[-1] * problem.X.shape[1]
-        require_memory(held, f"FourierPCR on {n:,} rows", "Use fewer rows or fewer features.")
         features = Features(
             problem,
             estimators.draw_projections(widths[-1], problem.X.shape[1], self.scale, seed),

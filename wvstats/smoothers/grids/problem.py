@@ -59,8 +59,8 @@ def make_problem(X_train: Any, y_train: Any, X_test: Any, y_test: Any) -> Proble
     train, test = _inputs(X_train, "X_train"), _inputs(_aligned(X_test, X_train, "X"), "X_test")
     if train.shape[1] != test.shape[1]:
         raise ValueError(f"X_test has {test.shape[1]} columns, but X_train has {train.shape[1]}")
-    if len(train) < 2:
-        raise ValueError(f"X_train must have at least 2 rows; got {len(train)}")
+    if (train == train[0]).all():
+        raise ValueError("X_train must have at least 2 different rows; got 1")
     known = _outcomes(y_train, "train", len(train))
     Y = _coded(known, _outcomes(_aligned(y_test, y_train, "y"), "test", len(test)))
     codes_classes = np.isin(Y, (0, 1)).all() and (Y.shape[1] == 1 or (Y.sum(axis=1) == 1).all())
@@ -87,8 +87,8 @@ def _inputs(X: Any, argument: str) -> np.ndarray:
         raise ValueError(f"{argument} must hold only numbers: {error}") from error
     if values.ndim != 2 or not values.size:
         raise ValueError(f"{argument} must have rows and columns; got shape {values.shape}")
-    if not np.isfinite(values).all():
-        raise ValueError(f"{argument} has missing or infinite values")
+    if not np.abs(values).max() <= np.finfo(np.float32).max:  # Trees work in single precision.
+        raise ValueError(f"{argument} has missing or infinite values, or values beyond 3e38")
     return values
 
 

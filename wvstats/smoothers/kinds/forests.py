@@ -5,6 +5,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
+import sklearn
+from scipy import sparse
 
 from wvstats.smoothers.kernels import tree_overlaps
 from wvstats.smoothers.kinds.leaves import indicators, leaf_sizes, leaves_reached, map_on_threads
@@ -13,13 +16,14 @@ from wvstats.smoothers.weights import NotASmoother, Weights
 LEAVES_HOLD_MEANS = {"squared_error", "friedman_mse", "poisson", "gini", "entropy", "log_loss"}
 # Adding one weight into a sparse row costs about as much as this many steps of tree_overlaps.
 SPARSE_STEP_COST = 8
+MISPLACES_MISSING = sklearn.__version__.startswith(("1.6.", "1.7."))
 
 
 class ForestWeights(Weights):
     """Leaves are rows by trees, numbered across the forest."""
 
     def __init__(self, model: Any, X_train: Any, X: Any) -> None:
-        _refuse_other_than_means(model)
+        _refuse_other_than_means(model, X_train)
         trees = getattr(model, "estimators_", [model])
         train = leaves_reached(model, trees, X_train)
         n = train.shape[1]
@@ -87,12 +91,17 @@ def running_squared_weights(
     return np.cumsum(list(mapper(added_by, trees))) / (trees + 1) ** 2
 
 
-def _refuse_other_than_means(model: Any) -> None:
+def _refuse_other_than_means(model: Any, X_train: Any) -> None:
     name = type(model).__name__
     if model.criterion not in LEAVES_HOLD_MEANS:
         raise NotASmoother(f"the leaves of {name}(criterion={model.criterion!r}) are not means")
     if model.monotonic_cst is not None and np.any(model.monotonic_cst):
         raise NotASmoother(f"monotonic_cst clips the leaves of {name}, so they are not means")
+    if MISPLACES_MISSING and not sparse.issparse(X_train) and pd.isna(np.asarray(X_train)).any():
+        raise NotASmoother(
+            "before version 1.8, scikit-learn fits rows with missing inputs into other leaves "
+            "than it predicts them from. Upgrade it, or impute the inputs in a pipeline."
+        )
     # A bootstrap may have drawn rows by their class weights; leaf_sizes tells.
     if getattr(model, "class_weight", None) is not None and not getattr(model, "bootstrap", False):
         raise NotASmoother(f"class_weight weights the rows of {name} by outcomes it does not keep")

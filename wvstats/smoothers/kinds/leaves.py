@@ -59,7 +59,7 @@ def leaf_sizes(tree: Any, leaves: np.ndarray, draws: np.ndarray | None = None) -
 def indicators(leaves: np.ndarray, n_nodes: int, values: np.ndarray | None = None) -> Any:
     """A sparse matrix of rows by nodes from the nodes that rows reach, rows by trees."""
     rows, trees = leaves.shape
-    index = sparse.get_index_dtype(maxval=max(leaves.size, n_nodes))
+    index = np.int32 if max(leaves.size, n_nodes) < 2**31 else np.int64
     entries = np.ones(leaves.size) if values is None else values.flatten()
     starts = np.arange(0, leaves.size + 1, trees, dtype=index)
     return sparse.csr_array((entries, leaves.ravel().astype(index), starts), (rows, n_nodes))
