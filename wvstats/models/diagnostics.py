@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from wvstats.arguments import one_of
+from wvstats.models.blocks import row_blocks
 from wvstats.models.links import EPSILON
 
 if TYPE_CHECKING:
@@ -41,16 +43,22 @@ def dispersion(fit: GlmFit) -> float:
 
 def unscaled_variances(fit: GlmFit, matrix: np.ndarray) -> np.ndarray:
     """The variance of each row's linear predictor, at dispersion 1."""
-    variances = np.empty(len(matrix))
-    for first in range(0, len(matrix), _BLOCK_ROWS):
-        whitened = matrix[first : first + _BLOCK_ROWS] @ fit.covariance_root
-        variances[first : first + _BLOCK_ROWS] = np.einsum("ij,ij->i", whitened, whitened)
-    return variances
+    blocks = (matrix[rows] @ fit.covariance_root for rows in row_blocks(len(matrix), _BLOCK_ROWS))
+    return np.concatenate([np.vecdot(block, block) for block in blocks])
 
 
 def hat_values(fit: GlmFit) -> np.ndarray:
-    hat = fit.working_weights * unscaled_variances(fit, fit.model_matrix)
-    return np.where(hat > 1 - 1000 * EPSILON, 1.0, hat)  # a leverage of 1, less rounding
+    root = fit.covariance_root[:, ~np.isnan(fit._solution.coefficients)]
+
+    def nearly_orthonormal() -> Iterator[np.ndarray]:
+        for rows in row_blocks(len(fit.y), _BLOCK_ROWS):
+            yield fit.model_matrix[rows] @ root * np.sqrt(fit.working_weights[rows, None])
+
+    # Orthogonalised once more, so that a leverage of 1 shows as such in an ill-conditioned fit.
+    products = sum(block.T @ block for block in nearly_orthonormal())
+    polish = np.linalg.inv(np.linalg.cholesky(products, upper=True))
+    hat = np.concatenate([((block @ polish) ** 2).sum(axis=1) for block in nearly_orthonormal()])
+    return np.where(hat > 1 - 100 * EPSILON, 1.0, hat)
 
 
 @np.errstate(all="ignore")

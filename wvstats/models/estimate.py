@@ -65,12 +65,17 @@ class Problem:
         if intercept and self.offset is not None:
             return float(self.solve(np.ones((len(self.y), 1)), start_eta=start_eta).deviance)
         if intercept:
-            mu = np.array([self.weights @ self.y / self.weights.sum()])
+            mu = np.array([_total(self.weights * self.y) / _total(self.weights)])
             if (self.y[self.weights > 0] == mu).all():
                 return 0.0
         else:
             mu = self.family.inverse_link(np.zeros(1) if self.offset is None else self.offset)
-        return float(self.weights @ self.family.unit_deviance(self.y, mu))
+        return _total(self.weights * self.family.unit_deviance(self.y, mu))
+
+
+def _total(values: np.ndarray) -> float:
+    # In extended precision, as in R: short decimal data often put the printed digit on a tie.
+    return float(values.sum(dtype=np.longdouble))
 
 
 def rank_of(fit: Fits) -> int:

@@ -104,8 +104,7 @@ class _Binomial(Family):
         failures = 1.0 - y
         if not (y * failures).any():  # 0 or 1 throughout: one logarithm is enough
             return -2 * np.log(np.abs(failures - mu))
-        of_successes = y * np.log(mu / np.where(y > 0, y, 1))
-        return -2 * (of_successes + failures * np.log((1 - mu) / np.where(y < 1, failures, 1)))
+        return -2 * (_times_log_ratio(y, mu) + _times_log_ratio(failures, 1 - mu))
 
     def starting_mean(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return (weights * y + 0.5) / (weights + 1)
@@ -123,10 +122,19 @@ class _Binomial(Family):
         return copies @ stats.binom.logpmf(np.round(size * y), np.round(size), mu)
 
 
+def _times_log_ratio(y: np.ndarray, mu: np.ndarray) -> np.ndarray:
+    """y log(mu / y), which is 0 where y is."""
+    absent = y == 0
+    return y * np.log((mu + absent) / (y + absent))
+
+
 class _Poisson(Family):
     base = families.Poisson()
     default_link = "log"
     mean_range = (0, np.inf)
+
+    def unit_deviance(self, y: np.ndarray, mu: np.ndarray) -> np.ndarray:
+        return 2 * (mu - y - _times_log_ratio(y, mu))  # statsmodels has NaN at y = mu = 0
 
     def starting_mean(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return y + 0.1

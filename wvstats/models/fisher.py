@@ -1,13 +1,18 @@
 """The one Fisher-scoring loop, with R's starting values, step halving and stopping rule."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
+from wvstats.models.blocks import Mapper, block_mapper, row_blocks
 from wvstats.models.families import Family
 from wvstats.models.least_squares import weighted_least_squares
 
+_BLOCK_ROWS = 2**15
+_FINEST_TOLERANCE = 1e-13  # any finer, and rounding error passes for an independent column
 _NO_START = "cannot find valid starting values: please specify some"
 _NO_COEFFICIENTS = "no valid set of coefficients has been found: please supply starting values"
 _NOT_FINITE = "NA/NaN/Inf in the weighted data of an iteration"
@@ -43,6 +48,9 @@ class _Problems(NamedTuple):
 
     def only(self, chosen: np.ndarray) -> "_Problems":
         return self if chosen.all() else _Problems(*(field[chosen] for field in self))
+
+    def blocks(self) -> list[slice]:
+        return row_blocks(self.y.shape[1], _BLOCK_ROWS)
 
 
 class _Point(NamedTuple):
@@ -84,14 +92,31 @@ def fisher_scoring(
         np.broadcast_to(1.0 if weights is None else weights, (batch, n)),
         np.broadcast_to(0.0 if offset is None else offset, (batch, n)),
     )
+
+    def first_eta(rows: slice) -> np.ndarray:
+        if start_eta is not None:
+            return np.broadcast_to(start_eta, (batch, n))[:, rows]
+        return family.link(family.starting_mean(live.y[:, rows], live.weights[:, rows]))
+
+    on_model = start is not None or p == 0
+    coefficients = np.zeros((batch, p)) + (0 if start is None else start)
+    with block_mapper(n, p) as mapper:
+        point = _at(coefficients, live, family, mapper, None if on_model else first_eta)
+        return _iterate(live, point, on_model, family, maxit, epsilon, mapper)
+
+
+def _iterate(
+    live: _Problems,
+    point: _Point,
+    on_model: bool,
+    family: Family,
+    maxit: int,
+    epsilon: float,
+    mapper: Mapper,
+) -> Fits:
+    """``on_model`` says whether the point's linear predictor comes from its coefficients."""
+    batch, p, n = live.columns.shape
     fits = _unfitted(batch, n, p)
-    on_model = start is not None or p == 0  # whether eta comes from coefficients
-    if on_model:
-        point = _at(np.zeros((batch, p)) + (0 if start is None else start), live, family)
-    else:
-        if start_eta is None:
-            start_eta = family.link(family.starting_mean(live.y, live.weights))
-        point = _at(np.zeros((batch, p)), live, family, np.broadcast_to(start_eta, (batch, n)))
     going = np.isfinite(point.deviance) & np.isfinite(point.eta).all(axis=1)
     fits.errors[~going] = _NO_START
 
@@ -99,15 +124,16 @@ def fisher_scoring(
         if not going.any():
             break
         live, previous = live.only(going), point.only(going)
-        working_weights, residual = _working_problem(live, previous, family)
+        working_weights, residual = _working_problem(live, previous, family, mapper)
         step = weighted_least_squares(
             live.columns,
             working_weights,
             residual if on_model else residual + previous.eta - live.offset,
             previous.coefficients,
-            tolerance=min(1e-7, epsilon / 1000),
+            tolerance=min(max(epsilon / 1000, _FINEST_TOLERANCE), 1e-7),
+            mapper=mapper,
         )
-        point = _at(step.coefficients, live, family)
+        point = _at(step.coefficients, live, family, mapper)
         failed = halved = ~np.isfinite(point.deviance)
         if failed.any():
             if on_model:
@@ -160,28 +186,54 @@ def _unfitted(batch: int, n: int, p: int) -> Fits:
 
 
 def _at(
-    coefficients: np.ndarray, problems: _Problems, family: Family, eta: np.ndarray | None = None
+    coefficients: np.ndarray,
+    problems: _Problems,
+    family: Family,
+    mapper: Mapper,
+    linear_predictor: Callable[[slice], np.ndarray] | None = None,
 ) -> _Point:
-    if eta is None:
-        eta = (coefficients[:, None] @ problems.columns)[:, 0]
-        eta += problems.offset
-    mu = family.inverse_link(eta)
-    deviance = (problems.weights * family.unit_deviance(problems.y, mu)).sum(axis=1)
-    deviance[~family.allows(eta, mu)] = np.nan
-    return _Point(coefficients, eta, mu, deviance)
+    """The point at these coefficients, or at a linear predictor that none need give."""
+    point = _Point(
+        coefficients, np.empty(problems.y.shape), np.empty(problems.y.shape), np.empty(0)
+    )
+
+    @np.errstate(all="ignore")
+    def deviance_of(rows: slice) -> np.ndarray:
+        if linear_predictor is None:
+            eta = (coefficients[:, None] @ problems.columns[:, :, rows])[:, 0] + problems.offset[
+                :, rows
+            ]
+        else:
+            eta = linear_predictor(rows)
+        point.eta[:, rows] = eta
+        point.mu[:, rows] = mu = family.inverse_link(eta)
+        each = problems.weights[:, rows] * family.unit_deviance(problems.y[:, rows], mu)
+        return np.where(family.allows(eta, mu), each.sum(axis=1), np.nan)
+
+    return point._replace(deviance=reduce(np.add, mapper(deviance_of, problems.blocks())))
 
 
 def _working_problem(
-    problems: _Problems, point: _Point, family: Family
+    problems: _Problems, point: _Point, family: Family, mapper: Mapper
 ) -> tuple[np.ndarray, np.ndarray]:
     """The weights and residuals of the least-squares problem that gives the next step."""
-    slope = family.link.slope(point.eta)
-    weights = problems.weights * slope**2 / family.variance(point.mu)
-    residual = (problems.y - point.mu) / slope
-    if not weights.min() > 0:
-        ignored = (problems.weights == 0) | (slope == 0)
-        weights[ignored] = residual[ignored] = 0
-    return weights, residual
+    all_weights, all_residuals = np.empty(problems.y.shape), np.empty(problems.y.shape)
+
+    @np.errstate(all="ignore")
+    def fill(rows: slice) -> None:
+        prior, mu, slope = (
+            problems.weights[:, rows],
+            point.mu[:, rows],
+            family.link.slope(point.eta[:, rows]),
+        )
+        weights = np.divide(prior * slope**2, family.variance(mu), out=all_weights[:, rows])
+        residual = np.divide(problems.y[:, rows] - mu, slope, out=all_residuals[:, rows])
+        if not weights.min() > 0:
+            ignored = (prior == 0) | (slope == 0)
+            weights[ignored] = residual[ignored] = 0
+
+    list(mapper(fill, problems.blocks()))
+    return all_weights, all_residuals
 
 
 def _halve(
@@ -194,7 +246,7 @@ def _halve(
             break
         midway = (point.coefficients[impossible] + previous[impossible]) / 2
         for field, values in zip(
-            point, _at(midway, problems.only(impossible), family), strict=True
+            point, _at(midway, problems.only(impossible), family, map), strict=True
         ):
             field[impossible] = values
     return ~np.isfinite(point.deviance)

@@ -136,8 +136,12 @@ class GlmFit:
         if self.family.is_quasi:
             return np.nan
         sample = self.y, self._solution.fitted, self.prior_weights, self._trials
+        # A saturated fit's deviance is 0; the logarithm of its rounding error would be arbitrary.
+        exact = self.df_residual == 0 and self.deviance <= 1e-12 * self.null_deviance
         with np.errstate(all="ignore"):
-            return float(self.family.log_likelihood(*sample, self._solution.deviance))
+            return float(
+                self.family.log_likelihood(*sample, np.float64(0 if exact else self.deviance))
+            )
 
     @property
     def aic(self) -> float:

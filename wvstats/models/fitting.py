@@ -1,6 +1,5 @@
 """``glm``: checks the arguments, encodes the data and fits."""
 
-import re
 from numbers import Real
 from typing import Any
 
@@ -14,10 +13,9 @@ from wvstats.models.estimate import Problem
 from wvstats.models.families import Family, get_family
 from wvstats.models.fit import GlmFit
 from wvstats.models.notices import warn
+from wvstats.models.numerals import wrap_call
 from wvstats.models.per_row import as_expression, per_row
 from wvstats.models.response import model_response
-
-_CALL_WIDTH = 60  # R breaks a printed call at the first chance after this many characters
 
 
 def glm(
@@ -101,12 +99,16 @@ def glm(
     elif counts is not None:  # R starts from the trials alone, without the prior weights
         starts["start_eta"] = distribution.link(distribution.starting_mean(y, trials))
     solution = problem.solve(encoded.matrix, **starts)
+    null_deviance = problem.null_deviance(design.terms.intercept, solution.linear_predictor)
+    ran_away = distribution.is_binomial and np.abs(solution.linear_predictor).max() > 1e12
+    if ran_away or solution.deviance > 1.001 * null_deviance + 1e-6:  # R may say "converged"
+        warn("the iterations diverged, and this is not the best fit; try start= or another link")
     return GlmFit(
         design=design,
         model_matrix=encoded.matrix,
         index=frame.index if len(y) == len(frame) else frame.index[encoded.rows],
         dropped_rows=len(frame) - len(y),
-        null_deviance=problem.null_deviance(design.terms.intercept, solution.linear_predictor),
+        null_deviance=null_deviance,
         call=_call(design, distribution, frame, weights=weights, offset=offset, start=start),
         _problem=problem,
         _solution=solution,
@@ -129,7 +131,7 @@ def _warn_about_response(design: Design, family: Family, successes: Any, y: np.n
         warn("non-integer #successes in a binomial glm; give the trials as weights")
     if family.name == "poisson" and (np.abs(y - np.round(y)) > 1e-9 * np.maximum(1, y)).any():
         warn("non-integer counts in a poisson glm make the AIC infinite; try quasipoisson")
-    if len(design.response_levels) == 1:
+    if len(design.response_levels) == 1 and not y.any():
         warn(f"the response has only the level {design.response_levels[0]!r}, taken as failure")
 
 
@@ -141,9 +143,4 @@ def _call(design: Design, family: Family, frame: Any, **given: Any) -> str:
         if (value := given[name]) is not None:
             text = as_expression(value, frame) if isinstance(value, str) else name
             arguments.append(f"{name} = {text}")
-    lines = [""]
-    for piece in re.split(r"(?<=, )|(?<= [-+*~<>&|] )", f"glm({', '.join(arguments)})"):
-        if len(lines[-1]) > _CALL_WIDTH:
-            lines.append("    ")
-        lines[-1] += piece
-    return "\n".join(lines)
+    return wrap_call(f"glm({', '.join(arguments)})")

@@ -1,12 +1,14 @@
 """Weighted least squares on a stack of problems, with R's rule for dependent columns."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
-_BLOCK_CELLS = 2**16  # a block of weighted rows stays in the processor's cache
-_TALL = 2000  # rows from which cross-products are worth trying
+from wvstats.models.blocks import TALL, Mapper, row_blocks
+
+_BLOCK_CELLS = 2**18  # a block of weighted rows stays in the processor's cache
 _SAFE_CONDITION = 1e7  # of the scaled cross-products, which then keep about nine digits
 
 
@@ -24,19 +26,19 @@ def weighted_least_squares(
     residual: np.ndarray,
     guess: np.ndarray,
     tolerance: float,
+    mapper: Mapper,
 ) -> Solution:
     """Regress ``guess @ columns + residual`` on ``columns``, of shape (batch, p, n).
 
     Starting from a guess keeps rounding errors in proportion to the step, not to the response.
     A problem whose numbers are not finite gets NaN coefficients.
     """
-    p = columns.shape[1]
-    roots = np.sqrt(weights)
-    if columns.shape[2] < max(_TALL, 4 * p):
-        factor = _by_reflections(columns, roots, residual)
+    batch, p, n = columns.shape
+    weighted = _Weighted(columns, weights, residual, mapper)
+    if n < max(TALL, 4 * p):
+        factor = _by_reflections(weighted)
     else:
-        problems = zip(columns[:, None], roots[:, None], residual[:, None], strict=True)
-        factor = np.concatenate([_by_cross_products(*problem) for problem in problems])
+        factor = np.concatenate([_by_cross_products(weighted.problem(i)) for i in range(batch)])
     triangular = factor[:, :, :p]
     factor[:, :, p] += (triangular @ guess[:, :, None])[:, :, 0]
 
@@ -54,40 +56,47 @@ def weighted_least_squares(
     return Solution(coefficients, aliased, triangular)
 
 
-def _weighted_blocks(
-    columns: np.ndarray, roots: np.ndarray, residual: np.ndarray
-) -> Iterator[np.ndarray]:
-    """The weighted columns and residual, some rows at a time, in one reused buffer."""
-    batch, p, n = columns.shape
-    size = max(_BLOCK_CELLS // (p + 1), 4 * p, _TALL)
-    buffer = np.empty((batch, p + 1, min(size, n)))
-    for first in range(0, n, size):
-        rows = slice(first, first + size)
-        block = buffer[:, :, : n - first]
-        np.multiply(columns[:, :, rows], roots[:, None, rows], out=block[:, :p])
-        np.multiply(residual[:, rows], roots[:, rows], out=block[:, p])
-        yield block
+class _Weighted(NamedTuple):
+    columns: np.ndarray
+    weights: np.ndarray
+    residual: np.ndarray
+    mapper: Mapper
+
+    def problem(self, position: int) -> "_Weighted":
+        one = slice(position, position + 1)
+        return _Weighted(self.columns[one], self.weights[one], self.residual[one], self.mapper)
+
+    def map(self, function: Callable[[np.ndarray], np.ndarray]) -> Iterator[np.ndarray]:
+        """``function`` of each block of rows of the weighted columns and residual."""
+        batch, p, n = self.columns.shape
+
+        @np.errstate(all="ignore")
+        def of_rows(rows: slice) -> np.ndarray:
+            roots = np.sqrt(self.weights[:, rows])
+            block = np.empty((batch, p + 1, roots.shape[1]))
+            np.multiply(self.columns[:, :, rows], roots[:, None], out=block[:, :p])
+            np.multiply(self.residual[:, rows], roots, out=block[:, p])
+            return function(block)
+
+        return self.mapper(of_rows, row_blocks(n, max(_BLOCK_CELLS // (p + 1), 8 * p)))
 
 
-def _by_reflections(columns: np.ndarray, roots: np.ndarray, residual: np.ndarray) -> np.ndarray:
+def _by_reflections(weighted: _Weighted) -> np.ndarray:
     """The first p rows of the R in a QR decomposition of the weighted columns and residual."""
-    batch, p, _ = columns.shape
-    upper = None
-    for block in _weighted_blocks(columns, roots, residual):
-        stacked = block if upper is None else np.concatenate([upper.mT, block], axis=2)
-        upper = np.linalg.qr(stacked.mT, mode="r")[:, :p]
-    assert upper is not None
+    batch, p, _ = weighted.columns.shape
+    upper = reduce(
+        lambda above, below: np.linalg.qr(np.concatenate([above, below], axis=1), mode="r"),
+        weighted.map(lambda block: np.linalg.qr(block.mT, mode="r")),
+    )
     factor = np.zeros((batch, p, p + 1))
-    factor[:, : upper.shape[1]] = upper
+    factor[:, : upper.shape[1]] = upper[:, :p]
     return factor
 
 
-def _by_cross_products(columns: np.ndarray, roots: np.ndarray, residual: np.ndarray) -> np.ndarray:
+def _by_cross_products(weighted: _Weighted) -> np.ndarray:
     """The same for one tall problem: several times faster, if it proves well conditioned."""
-    p = columns.shape[1]
-    products = np.zeros((p + 1, p + 1))
-    for (block,) in _weighted_blocks(columns, roots, residual):
-        products += block @ block.T
+    products = reduce(np.add, weighted.map(lambda block: block[0] @ block[0].T))
+    p = len(products) - 1
     factor = np.zeros((1, p, p + 1))
     # Empty columns, as of a level that no row has, need not spoil the rest.
     used = np.flatnonzero(products.diagonal()[:p])
@@ -100,7 +109,7 @@ def _by_cross_products(columns: np.ndarray, roots: np.ndarray, residual: np.ndar
             factor[0][np.ix_(used, used)] = lower.T * norms
             factor[0, used, p] = np.linalg.solve(lower, products[used, p] / norms)
             return factor
-    return _by_reflections(columns, roots, residual)
+    return _by_reflections(weighted)
 
 
 def _without_dependent_columns(

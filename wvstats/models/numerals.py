@@ -1,11 +1,14 @@
-"""Numbers and tables as R's ``format`` and ``print`` lay them out."""
+"""Numbers, tables and calls as R's ``format`` and ``print`` lay them out."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 
 from wvstats.models.links import EPSILON
 
 LINE_WIDTH = 80
+_CALL_WIDTH = 60
+_CALL_PIECE = re.compile(r""""(?:[^"\\]|\\.)*"|`[^`]*`|, | (?:[-+*<>&|]|[<>=!]=|%\w+%) |.""")
 
 
 def format_together(values: Iterable[float], digits: int = 7) -> list[str]:
@@ -49,7 +52,25 @@ def matrix_lines(labels: Sequence[str], columns: Sequence[Sequence[str]]) -> lis
     panel = stub
     for cells in columns:
         width = 1 + max(map(len, cells))
-        if panel is not stub and len(panel[0]) + width > LINE_WIDTH:
+        if panel is not stub and len(panel[0]) + width >= LINE_WIDTH:
             lines, panel = lines + panel, stub
         panel = [line + cell.rjust(width) for line, cell in zip(panel, cells, strict=True)]
     return lines + panel
+
+
+def wrap_call(call: str) -> str:
+    """Break at the first comma or operator past the width, indenting for each open break."""
+    lines = [""]
+    breaks: list[set[str]] = [set()]  # for each open parenthesis
+    for piece in _CALL_PIECE.findall(call):
+        lines[-1] += piece
+        if piece == "(":
+            breaks.append(set())
+        elif piece == ")":
+            breaks.pop()
+        elif len(piece) > 1 and piece.endswith(" "):
+            breaks[-1].discard("operator")
+            if len(lines[-1]) > _CALL_WIDTH:
+                breaks[-1].add("comma" if piece == ", " else "operator")
+                lines.append("    " * sum(map(len, breaks)))
+    return "\n".join(lines)

@@ -1,5 +1,7 @@
 """What a family makes of a response, with R's checks."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from wvstats.models.families import Family
@@ -18,7 +20,7 @@ def model_response(
         raise ValueError("the rows were encoded without their response")
     weights = np.ones(len(response)) if weights is None else weights
     if isinstance(response, Factor):
-        return _successes(response, family).astype(float), weights
+        response = _successes(response, family)
     if response.ndim == 2 and response.shape[1] > 1:
         return _proportions(response, family, weights)
     y = response.ravel().astype(float)
@@ -46,18 +48,19 @@ def _successes(response: Factor, family: Family) -> np.ndarray:
             f"the {family.name} family needs a numeric response; got "
             f"{'text' if response.is_text else 'categories'}. For classes, use 'binomial'."
         )
-    if not response.is_text:
-        return response.codes > 0
-    used = response.used_levels()
-    try:
-        truth = as_truth(np.array(used, object), argument="the response")
-    except ValueError:
+    levels = response.used_levels() if response.is_text else list(response.levels)
+    # Categories in the order that pandas gives by itself, such as YES before no, declare nothing.
+    if response.is_text or levels == sorted(levels):
+        with suppress(ValueError):
+            truth = as_truth(np.array(levels, object))
+            return truth[response.with_levels(levels).codes]
+    if response.is_text:
         raise ValueError(
-            f"the response is text with the values {sorted(used)[:10]}, and it is not clear which "
-            f"is the success. Say which, as in 'I(y == \"{min(used)}\") ~ x', or make it a "
+            f"the response is text with the values {sorted(levels)[:10]}, and it is not clear which "
+            f"is the success. Say which, as in 'I(y == \"{min(levels)}\") ~ x', or make it a "
             "categorical column whose first level is the failure."
-        ) from None
-    return truth[response.with_levels(used).codes]
+        )
+    return response.codes > 0
 
 
 def _proportions(

@@ -50,8 +50,8 @@ def _operand(node: Node) -> str:
     match node:
         case Name(name):
             return quote_name(name)
-        case Number(value, suffix):
-            return f"{value:.0f}L" if suffix else number_text(value)
+        case Number(value):
+            return number_text(value)
         case String(text):
             return _quoted(text, '"')
         case Keyword(word):

@@ -13,7 +13,6 @@ class Name:
 @dataclass(frozen=True)
 class Number:
     value: float
-    suffix: str = ""  # "L" on an integer
 
 
 @dataclass(frozen=True)
@@ -141,7 +140,7 @@ class _Parser:
     def operand(self) -> Node:
         token = self.tokens.pop()
         if token.kind == "number":
-            return Number(float(token.text.rstrip("L")), "L" * token.text.endswith("L"))
+            return Number(float(token.text.rstrip("L")))
         if token.kind == "string":
             return String(_unquoted(token))
         if token.text in KEYWORDS:

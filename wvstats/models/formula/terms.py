@@ -159,7 +159,7 @@ class _Algebra:
                 )
             case Call(":" | "*" | "/" | "%in%" as symbol, (first, second), ()):
                 left, right = self.terms(first, adding), self.terms(second, adding)
-                if symbol == ":":
+                if symbol == ":" or not left:
                     return _products(left, right)
                 if symbol == "*":
                     return left + right + _products(left, right)

@@ -1,0 +1,55 @@
+"""The embedded R, and the way data and answers cross to and from it."""
+
+import os
+from pathlib import Path
+
+os.environ.setdefault("RPY2_CFFI_MODE", "ABI")  # works with any R, without compiling against it
+os.environ["LANGUAGE"] = "en"  # warnings are recognised by their text
+
+# R goes first: conda-forge's needs a newer libstdc++ than the system's, which NumPy would load.
+from rpy2 import rinterface, robjects
+
+# isort: split
+import numpy as np
+import pandas as pd
+
+from parity.case import Case
+
+r = robjects.r
+r.source(str(Path(__file__).with_name("answers.R")))
+VERSION = r("R.version.string")[0]
+
+
+def to_r(value):
+    if value is None:
+        return robjects.NULL
+    if isinstance(value, pd.DataFrame):
+        return r["list2DF"](robjects.ListVector({name: to_r(value[name]) for name in value}))
+    if not isinstance(value, pd.Series):
+        return to_r(pd.Series(np.atleast_1d(value)))
+    if isinstance(value.dtype, pd.CategoricalDtype):
+        levels = to_r(value.cat.categories)
+        return r["factor"](to_r(value.astype(object)), levels, ordered=bool(value.cat.ordered))
+    kind = pd.api.types.infer_dtype(value)
+    if kind == "string":
+        return robjects.StrVector([robjects.NA_Character if pd.isna(x) else x for x in value])
+    numbers = robjects.FloatVector(value.to_numpy(float, na_value=np.nan))
+    return r["as.logical" if kind == "boolean" else "nan_as_na"](numbers)
+
+
+def from_r(value):
+    """A named list as a dict, and a vector as a list with NaN or None for NA."""
+    if isinstance(value, rinterface.ListSexpVector):
+        return {name: from_r(item) for name, item in zip(value.names, value, strict=True)}
+    if isinstance(value, rinterface.StrSexpVector):
+        return [None if item is robjects.NA_Character else item for item in value]
+    return list(r["as.numeric"](value))
+
+
+def call(function, *arguments):
+    return from_r(r[function](*map(to_r, arguments)))
+
+
+def answer(case: Case):
+    fields = ["formula", "data", "family", "link", "weights", "offset", "start", "newdata", "smaller"]
+    return call("glm_answer", *(getattr(case, field) for field in fields))

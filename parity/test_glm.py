@@ -1,0 +1,84 @@
+"""glm against live R: numbers, names, warnings, refusals and printed text."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from parity import live_r
+from parity.case import Case, assert_same, check, check_design
+from parity.data_set_cases import LIVE_MODELS, MODELS, data_set_case
+from parity.random_cases import Draws, random_case, random_terms
+from parity.streams import POST_DRAWS, TEST_ROWS, check_post_draw
+from wvstats.models.formula.values import collation_key
+
+
+@pytest.mark.parametrize(("name", "formula", "fields"), MODELS + LIVE_MODELS)
+def test_data_sets(name, formula, fields):
+    case = data_set_case(live_r.call("data_set", name), formula, fields)
+    check(case, live_r.answer(case))
+
+
+@pytest.mark.parametrize("seed", range(1000))
+def test_random_problems(seed):
+    case = random_case(seed)
+    check(case, live_r.answer(case))
+
+
+@pytest.mark.parametrize("seed", range(400))
+def test_random_term_algebra(seed):
+    formula, data = random_terms(seed)
+    check_design(formula, data, live_r.call("design_answer", formula, data))
+
+
+@pytest.mark.parametrize(("seed", "m"), POST_DRAWS)
+def test_the_posts_draws(seed, m):
+    check_post_draw(seed, m, live_r.call("post_answer", seed, m, TEST_ROWS))
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial", "quasipoisson"])
+@pytest.mark.parametrize(
+    "terms",
+    [
+        "x + z + a",
+        "x + I(x + z/1000)",
+        "x + I(x + z/1e6)",
+        "x + z + I(x - z) + a",
+        "year + I(year^2) + x",
+        "I(x * 1e12) + I(z/1e12)",
+        "a * I(a == 'p')",
+    ],
+)
+def test_tall_designs_well_and_ill_conditioned(terms, family):
+    """From 2,000 rows the solver tries cross-products first."""
+    rng, n = Draws(3), 5000
+    data = pd.DataFrame({"x": rng.rnorm(n), "z": rng.rnorm(n), "year": rng.runif(n, 1990, 2020)})
+    data["a"] = rng.sample(["p", "q", "r"], n, replace=True)
+    data["y"] = (data["x"] + data["z"] + rng.rnorm(n, sd=4) > 0).astype(float)
+    case = Case(f"y ~ {terms}", data, family, newdata=data[:5])
+    check(case, live_r.answer(case))
+
+
+def test_text_sorts_as_in_desktop_r():
+    rng = Draws(0)
+    alphabet = list("aAbBzZ019 _-,.:()[]/&%+<=>$")
+    words = sorted({"".join(rng.sample(alphabet, rng.pick([1, 2, 3]), True)) for _ in range(2000)})
+    assert sorted(words, key=collation_key) == live_r.call("sort", words)
+
+
+@pytest.mark.parametrize("digits", [-1, 0, 1, 2, 3])
+def test_round_breaks_ties_as_r_does(digits):
+    data = pd.DataFrame({"y": 0.0, "x": np.arange(-2000, 2000) * 5 / 10 ** (digits + 1)})
+    formula = f"y ~ round(x, {digits})"
+    check_design(formula, data, live_r.call("design_answer", formula, data))
+
+
+def test_robust_covariance_through_statsmodels():
+    fields = {"family": "poisson", "weights": "gear", "offset": "log(wt)"}
+    case = data_set_case(live_r.call("data_set", "mtcars"), "carb ~ hp + am", fields)
+    sandwich = live_r.r("""local({
+      fit <- glm(carb ~ hp + am, poisson, mtcars, gear, offset = log(wt), epsilon = 1e-14)
+      scores <- model.matrix(fit) * residuals(fit, "working") * fit$weights
+      vcov(fit) %*% crossprod(scores) %*% vcov(fit)
+    })""")
+    ours = case.fit().to_statsmodels("HC0").cov_params()
+    assert_same(np.ravel(ours), live_r.from_r(sandwich), 1e-6, "HC0")
