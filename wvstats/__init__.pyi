@@ -1,3 +1,4 @@
+from .curves import CurveWarning as CurveWarning
 from .curves import Glm as Glm
 from .curves import compare_models as compare_models
 from .curves import extrapolate as extrapolate
@@ -29,6 +30,8 @@ from .plots import smoother_weights_plot as smoother_weights_plot
 from .plots import threshold_plot as threshold_plot
 from .plots import unfolded_plot as unfolded_plot
 from .rrandom import RRandom as RRandom
+from .scoring import NoThreshold as NoThreshold
+from .scoring import ThresholdReport as ThresholdReport
 from .scoring import auc as auc
 from .scoring import calibration_table as calibration_table
 from .scoring import density_table as density_table
@@ -41,6 +44,7 @@ from .scoring import threshold_report as threshold_report
 from .scoring import threshold_table as threshold_table
 from .smoothers import Boosting as Boosting
 from .smoothers import FourierPCR as FourierPCR
+from .smoothers import NotASmoother as NotASmoother
 from .smoothers import PrincipalComponentRegression as PrincipalComponentRegression
 from .smoothers import RandomFourierFeatures as RandomFourierFeatures
 from .smoothers import Trees as Trees

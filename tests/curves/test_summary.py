@@ -1,0 +1,54 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import wvstats as wv
+from tests.curves.problems import linear_rows, table
+
+
+@pytest.fixture(scope="module")
+def curve():
+    models = {"full": "y ~ .", "blind": "y ~ b"}
+    return wv.learning_curve(linear_rows, [60, 20], model=models, repeats=8, test=500)
+
+
+def test_intervals_are_t_intervals(curve):
+    summary = wv.summarize_curve(curve, level=0.8)
+    assert summary[["model", "m"]].to_numpy().tolist() == [
+        *(["full", m] for m in (20, 60)),
+        *(["blind", m] for m in (20, 60)),
+    ]
+    fits, row = curve.query("model == 'full' and m == 20"), summary.iloc[0]
+    test = stats.ttest_1samp(fits["test_mse"], 0).confidence_interval(0.8)
+    gap = stats.ttest_rel(fits["test_mse"], fits["train_mse"]).confidence_interval(0.8)
+    assert row[["test_lower", "test_upper"]].tolist() == pytest.approx(list(test))
+    assert row[["gap_lower", "gap_upper"]].tolist() == pytest.approx(list(gap))
+
+
+def test_differences_are_paired_whatever_the_row_order(curve):
+    row = wv.compare_models(curve.sample(frac=1, random_state=0), "blind", "full").iloc[0]
+    small = curve.query("m == 20").set_index("model")["test_mse"]
+    expected = stats.ttest_rel(small["blind"], small["full"]).confidence_interval(0.9)
+    assert row[["lower", "upper"]].tolist() == pytest.approx(list(expected))
+    with pytest.raises(ValueError, match="Did you mean 'full'"):
+        wv.compare_models(curve, "blind", "ful")
+
+
+def test_failed_fits_are_counted():
+    summary = wv.summarize_curve(pd.DataFrame({"m": 5, "test_loss": [1, np.nan, 3]}))
+    assert summary[["fits", "failed", "test"]].to_numpy().tolist() == [[2, 1, 2]]
+
+
+def test_intervals_from_one_table_cover_the_populations_value():
+    m, coefficients = 200, 3
+    expected = 1 + 1 / m + (m + 1) * (coefficients - 1) / (m * (m - coefficients - 1))
+    rows = pd.concat(
+        wv.summarize_curve(
+            wv.learning_curve(table(linear_rows, 400, seed), [m], repeats=25, seed=seed)
+        )
+        for seed in range(100)
+    )
+    assert (
+        0.82 <= ((rows["test_lower"] <= expected) & (expected <= rows["test_upper"])).mean() <= 0.98
+    )

@@ -1,0 +1,70 @@
+import numpy as np
+import pandas as pd
+import plotnine as p9
+import pytest
+
+import wvstats as wv
+
+
+def curve(sizes, models=("model",), repeats=3):
+    """Deviances that meet at 1.25, and are huge at the smallest sizes."""
+    cells = pd.MultiIndex.from_product(
+        [models, sizes, range(repeats)], names=["model", "m", "repeat"]
+    )
+    frame = cells.to_frame(index=False)
+    noise = np.random.default_rng(0).normal(1, 0.1, len(frame))
+    return frame.assign(
+        train_deviance=1.25 - 3 / frame["m"] * noise,
+        test_deviance=1.25 + (3 / frame["m"] + 300 / frame["m"] ** 3) * noise,
+        test_effective_parameters=4.0,
+    )
+
+
+def test_it_draws_the_summary():
+    frame = curve([10, 30, 100], ["b", "a"])
+    drawn = wv.learning_curve_plot(frame).data.query("rows == 'test'")
+    summary = wv.summarize_curve(frame)
+    assert drawn["model"].tolist() == summary["model"].tolist()
+    np.testing.assert_array_equal(
+        drawn[["estimate", "lower", "upper"]], summary[["test", "test_lower", "test_upper"]]
+    )
+
+
+@pytest.mark.parametrize("sizes", [range(3, 1001), [3, 5, 10, 30, 100, 1000]])
+def test_the_default_view_shows_the_curves_meeting(sizes):
+    low, high = wv.learning_curve_plot(
+        curve(sizes).drop(columns=["model", "repeat"])
+    ).coordinates.limits.y
+    assert low < 1.15 < 1.35 < high < 2.5
+
+
+def test_the_extrapolation_is_that_of_extrapolate():
+    frame = curve([10, 20, 40, 80, 160, 320])
+    last = wv.learning_curve_plot(frame, extrapolate_to=5000).data.iloc[-1]
+    assert (last["m"], last["rows"]) == (5000, "extrapolated")
+    assert last["estimate"] == pytest.approx(wv.extrapolate(frame, [5000])["estimate"][0])
+
+
+def test_the_gap_is_drawn_against_effective_parameters_per_row():
+    frame = curve([10, 40])
+    data = wv.gap_plot(frame).data
+    assert data["ratio"].tolist() == [0.4, 0.1]
+    assert data["estimate"].tolist() == wv.summarize_curve(frame)["gap"].tolist()
+    with pytest.raises(ValueError, match="add 'effective_parameters'"):
+        wv.gap_plot(frame.drop(columns="test_effective_parameters"))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("draw", [wv.learning_curve_plot, wv.gap_plot])
+@pytest.mark.parametrize(
+    "frame",
+    [
+        curve([5, 50], ["$a_{$", "y ~ x$1 + x$2"]),
+        curve([50], repeats=1),
+        curve([5, 9], list("abcdefghi"), 1),
+    ],
+)
+def test_it_saves_without_warnings(draw, frame, tmp_path):
+    plot = draw(frame, title="$5 < $6") + p9.geom_hline(yintercept=1)
+    plot.save(tmp_path / "plot.svg", verbose=False)
+    assert "$5 &lt; $6" in (tmp_path / "plot.svg").read_text().replace("\\$", "$")

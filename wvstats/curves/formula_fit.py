@@ -1,0 +1,102 @@
+"""A formula fitted to one training sample, and its predictions for other samples."""
+
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from wvstats.curves import notes
+from wvstats.curves.learner import Fit
+from wvstats.curves.samples import Sample
+from wvstats.curves.unseen import Anchors, level_lookups
+from wvstats.models.design import Design, Encoded
+from wvstats.models.fisher import Fits
+from wvstats.smoothers.weights import FactoredWeights
+
+if TYPE_CHECKING:
+    from wvstats.curves.formulas import FormulaLearner
+
+
+class Training(NamedTuple):
+    """A training sample as a design sees it: ``rows`` picks it out of ``encoded``."""
+
+    sample: Sample
+    design: Design
+    encoded: Encoded
+    rows: np.ndarray | slice
+
+
+def columns_of(encoded: Encoded, rows: np.ndarray | slice) -> np.ndarray:
+    """Some rows of a model matrix, transposed."""
+    columns = encoded.matrix.T
+    return columns[:, rows] if isinstance(rows, slice) else columns.take(rows, axis=1)
+
+
+def require_all_rows(encoded: Encoded) -> Encoded:
+    if lost := len(encoded.rows) - len(encoded.matrix):
+        raise ValueError(f"a term learned from the training rows is missing in {lost:,} rows")
+    return encoded
+
+
+class FormulaFit(Fit):
+    def __init__(self, training: Training, learner: "FormulaLearner", fits: Fits, k: int) -> None:
+        super().__init__(training.sample)
+        self._training, self._learner = training, learner
+        self._estimated = ~np.isnan(fits.coefficients[k])
+        self._coefficients = np.where(self._estimated, fits.coefficients[k], 0)
+        self._fitted, self._working_weights = fits.fitted[k], fits.working_weights[k]
+        self._triangular = fits.triangular[k]
+        self._lookups = level_lookups(training.design, training.encoded, training.rows)
+
+    def predict(self, sample: Sample) -> np.ndarray:
+        if sample is self.train:
+            return self._fitted
+        coefficients = self.coefficients_on(sample)
+        rows: np.ndarray | slice
+        if coefficients is None:
+            coefficients, encoded, rows = self._coefficients, self._encode(sample), slice(None)
+        else:
+            encoded, rows = self._learner.encoding(sample.pool)[1], sample.rows
+        eta = coefficients @ columns_of(encoded, rows)
+        if encoded.offset is not None:
+            eta += encoded.offset[rows]
+        return self._learner.family.inverse_link(eta)
+
+    def coefficients_on(self, sample: Sample) -> np.ndarray | None:
+        """Coefficients for the matrix that the sample's pool already has, if that will do."""
+        if self._learner.learns_transforms:
+            return None
+        pool = sample.pool
+        design, encoded = self._learner.encoding(pool)
+        if design is not self._training.design and design != self._training.design:
+            return None
+        if not self._lookups:
+            return self._coefficients
+        # The pool that a design took its levels from has every one of them.
+        if not self._note_unseen(None if sample.is_whole_pool else encoded, sample.rows):
+            return self._coefficients
+        anchors = pool.derived(("anchors", design), partial(Anchors, design, encoded))
+        return anchors.absorb(self._coefficients, self._lookups)
+
+    def effective_parameters(self, sample: Sample) -> float:
+        """Those of the linear smoother that its last weighted step is."""
+        root = np.linalg.inv(self._triangular)[:, self._estimated]
+        train = columns_of(self._training.encoded, self._training.rows).T @ root
+        query = train if sample is self.train else self._encode(sample).matrix @ root
+        weights = FactoredWeights(query, self._working_weights[:, None] * train)
+        return len(self.train) * weights.sum_of_squares() / len(sample)
+
+    def _encode(self, sample: Sample) -> Encoded:
+        design = self._training.design
+        if self._lookups:
+            self._note_unseen(design.encode(sample.frame), slice(None))
+        return require_all_rows(design.encode(sample.frame, recode=self._lookups))
+
+    def _note_unseen(self, encoded: Encoded | None, rows: np.ndarray | slice) -> bool:
+        unseen = encoded is None or any(
+            (lookup != np.arange(len(lookup)))[encoded.codes[label][rows]].any()
+            for label, lookup in self._lookups.items()
+        )
+        if unseen:
+            self.notes.append(notes.UNSEEN_LEVEL)
+        return unseen

@@ -1,0 +1,173 @@
+"""Formulas as learners: rows are encoded once, and fits of one size are made as a stack."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from wvstats.curves import notes
+from wvstats.curves.formula_fit import FormulaFit, Training, columns_of, require_all_rows
+from wvstats.curves.learner import Fit, Learner, Seeder
+from wvstats.curves.outcome import Kind
+from wvstats.curves.samples import Pool, Sample
+from wvstats.models.design import Design, Encoded, formula_columns, learn_design, model_response
+from wvstats.models.families import get_family
+from wvstats.models.fisher import Fits, fisher_scoring
+
+
+@dataclass(frozen=True)
+class Glm:
+    """A formula with its family and link, as a model for :func:`learning_curve`.
+
+    Parameters
+    ----------
+    formula, family, link : str
+        As in :func:`glm`. Without a family, it is binomial for a binary response and gaussian
+        otherwise.
+
+    Examples
+    --------
+    >>> import pandas as pd, wvstats as wv
+    >>> def mk_data(m, rng):
+    ...     x = rng.normal(size=m)
+    ...     return pd.DataFrame({"x": x, "visits": rng.poisson(2**x)})
+    >>> curve = wv.learning_curve(mk_data, [100], model=wv.Glm("visits ~ x", "poisson"))
+    >>> "test_deviance" in curve
+    True
+    """
+
+    formula: str
+    family: str | None = None
+    link: str | None = None
+
+
+class FormulaLearner(Learner):
+    holds_gil = False
+
+    def __init__(self, spec: Glm, kind: Kind, frame: pd.DataFrame) -> None:
+        if kind is Kind.MULTICLASS:
+            raise ValueError(
+                f"{spec.formula!r} needs a binary or numeric response; got more than two classes. "
+                "Name one with positive=, or use a classifier such as LogisticRegression()."
+            )
+        default = "binomial" if kind is Kind.BINARY else "gaussian"
+        self.family = get_family(spec.family or default, spec.link)
+        self.formula = spec.formula
+        left, right = formula_columns(spec.formula, frame.columns)
+        self.columns = self.complete_columns = [c for c in frame.columns if str(c) in left + right]
+        # The first pool's design. Later pools keep its levels, so that their matrices line up.
+        self._reference: Design | None = None
+
+    @property
+    def learns_transforms(self) -> bool:
+        """Whether a term, such as ``ns(x, 3)``, depends on the rows that it is learned from."""
+        return self._reference is not None and is_fitted(self._reference)
+
+    def prepare(self, pool: Pool) -> np.ndarray:
+        try:
+            design, encoded = self.encoding(pool)
+        except ValueError:
+            if not self.learns_transforms:
+                raise
+            return np.ones(len(pool), dtype=bool)  # Too few rows for it: each fit will say so.
+        if encoded.rows.all():
+            self._reference = self._reference or design
+            model_response(pool.y, self.family)  # Refuses values that the family cannot take.
+        return encoded.rows
+
+    def encoding(self, pool: Pool) -> tuple[Design, Encoded]:
+        return pool.derived(
+            self.formula, partial(learn_design, self.formula, levels=self._reference)
+        )
+
+    def fit(
+        self, trains: Sequence[Sample], seeders: Sequence[Seeder], *, for_threshold: bool = False
+    ) -> list[Fit | Exception]:
+        fits: dict[int, Fit | Exception] = {}
+        stacks: dict[tuple[int, int], dict[int, Training]] = defaultdict(dict)
+        for index, train in enumerate(trains):
+            try:
+                training = self._training(train)
+                stacks[len(train), training.encoded.matrix.shape[1]][index] = training
+            except ValueError as error:
+                fits[index] = error
+        for stack in stacks.values():
+            fits.update(zip(stack, self._fit_stack(list(stack.values())), strict=True))
+        return [fits[index] for index in range(len(trains))]
+
+    def _training(self, train: Sample) -> Training:
+        if not len(train):
+            raise ValueError("the draw has no row without missing cells")
+        if not self.learns_transforms:
+            return Training(train, *self.encoding(train.pool), train.rows)
+        design, encoded = learn_design(self.formula, train.frame, levels=self._reference)
+        return Training(train, design, require_all_rows(encoded), slice(None))
+
+    def _fit_stack(self, stack: list[Training]) -> list[Fit | Exception]:
+        parts = [columns_of(training.encoded, training.rows) for training in stack]
+        columns = parts[0][None] if len(parts) == 1 else np.array(parts)
+        offsets = [one.encoded.offset[one.rows] for one in stack if one.encoded.offset is not None]
+        y = np.array([training.sample.y for training in stack], dtype=float)
+        fits = fisher_scoring(
+            columns.mT, y, self.family, offset=np.array(offsets) if offsets else None
+        )
+
+        separated = self._separated(fits)
+        flags = {
+            notes.ALIASED: np.isnan(fits.coefficients).any(axis=1),
+            notes.SEPARATED: separated & (y.min(axis=1) < y.max(axis=1)),  # Else "one class".
+            notes.NOT_CONVERGED: ~fits.converged & ~separated,
+        }
+        results: list[Fit | Exception] = []
+        for k, training in enumerate(stack):
+            fit = FormulaFit(training, self, fits, k)
+            fit.notes += [note for note, flagged in flags.items() if flagged[k]]
+            results.append(ValueError(fits.errors[k]) if fits.errors[k] else fit)
+        return results
+
+    def _separated(self, fits: Fits) -> np.ndarray:
+        """Which fits have probabilities that are on their way to 0 or 1."""
+        if not self.family.is_binomial:
+            return np.zeros(len(fits.deviance), dtype=bool)
+        # The stopping rule lets such a fit end only once they are a tiny part of the deviance.
+        nearest = np.minimum(fits.fitted.min(axis=1), 1 - fits.fitted.max(axis=1))
+        separated = nearest < 1e-6 * (fits.deviance + 1)
+        mu, eta = fits.fitted[separated], fits.linear_predictor[separated]
+        weights = self.family.link.slope(eta) ** 2 / self.family.variance(mu)
+        still_falling = (fits.working_weights[separated] > 2 * weights).any(axis=1)
+        all_extreme = (np.minimum(mu, 1 - mu) < 1e-6).all(axis=1)
+        separated[separated] = still_falling | all_extreme
+        return separated
+
+    def test_together(
+        self, thresholds: dict[Fit, float], test: Sample
+    ) -> dict[Fit, dict[str, float]]:
+        if not (self.family.is_binomial and self.family.link_name == "logit"):
+            return {}
+        on_test = {
+            fit: fit.coefficients_on(test) for fit in thresholds if isinstance(fit, FormulaFit)
+        }
+        ready = {fit: slopes for fit, slopes in on_test.items() if slopes is not None}
+        if not ready:
+            return {}
+        from wvstats.curves.kernel import LogisticTestSet  # Numba is slow to load.
+
+        design, encoded = self.encoding(test.pool)
+        blocks = test.pool.derived(
+            ("kernel", design), lambda _: LogisticTestSet(encoded.matrix, encoded.offset, test.y)
+        )
+        cuts = np.array([thresholds[fit] for fit in ready])
+        deviances, accuracies = blocks.score(np.array(list(ready.values())), np.nan_to_num(cuts))
+        return {
+            fit: {"deviance": deviance, "accuracy": accuracy}
+            for fit, deviance, accuracy in zip(ready, deviances, accuracies, strict=True)
+        }
+
+
+def is_fitted(design):
+    from wvstats.models.design import _ABOUT_LEVELS
+
+    return any(not k.startswith(_ABOUT_LEVELS) for k, _ in design.learned)

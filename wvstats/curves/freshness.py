@@ -1,0 +1,87 @@
+"""Refusals of draws that are not fresh: repeated ones, and ones that the test set has seen."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+# Two honest draws of this many rows are never equal, however few values the columns take.
+PROBE_ROWS = 500
+
+ADVICE = "Seed once, outside mk_data, or give it a parameter named rng and draw from that."
+
+
+def row_hashes(frame: pd.DataFrame) -> np.ndarray:
+    return pd.util.hash_pandas_object(frame, index=False).to_numpy()
+
+
+def same_rows(first: pd.DataFrame, second: pd.DataFrame) -> bool:
+    return np.array_equal(np.sort(row_hashes(first)), np.sort(row_hashes(second)))
+
+
+def refuse_repeats(first: pd.DataFrame, second: pd.DataFrame) -> None:
+    """Refuse two supposedly independent draws of ``PROBE_ROWS`` that are the same rows."""
+    if same_rows(first, second):
+        raise ValueError(
+            "mk_data returned the same rows twice, as it does when it reseeds itself. Its repeats "
+            f"would be copies, and training rows would leak into the test set. {ADVICE}"
+        )
+
+
+class RepeatCheck:
+    """Watches a generator with its own random state, which an extra call would disturb.
+
+    Small draws can be equal by chance, so only then does it probe with two large ones.
+    """
+
+    def __init__(
+        self, probe: Callable[[], pd.DataFrame], used: Callable[[pd.DataFrame], pd.DataFrame]
+    ) -> None:
+        self._probe, self._used = probe, used
+        self._previous: pd.DataFrame | None = None
+        self._settled = False
+
+    def see(self, draw: pd.DataFrame) -> None:
+        if self._settled:
+            return
+        if self._previous is not None and len(self._previous) == len(draw):
+            if same_rows(self._used(self._previous), self._used(draw)):
+                self.finish()
+            self._settled = True
+        self._previous = draw
+
+    def finish(self) -> None:
+        """Probe, unless two draws of one size were seen to differ."""
+        if not self._settled:
+            refuse_repeats(self._used(self._probe()), self._used(self._probe()))
+
+
+class LeakCheck:
+    """Refuses training rows that turn up in the test set more often than fresh rows would.
+
+    With few possible rows, honest draws do match test rows: about as often as test rows match
+    one another.
+    """
+
+    ENOUGH_ROWS = 20_000
+
+    def __init__(self, test: pd.DataFrame, origin: str, advice: str = "") -> None:
+        hashes = np.sort(row_hashes(test))
+        repeated = hashes[1:] == hashes[:-1]
+        self._chance = (2 * np.count_nonzero(repeated) + 1) / len(hashes)
+        self._test, self._origin, self._advice = hashes, origin, advice
+        self._seen = 0
+        self._matched: set[int] = set()
+
+    def see(self, train: pd.DataFrame) -> None:
+        if self._seen >= self.ENOUGH_ROWS or self._chance >= 1:
+            return
+        hashes = row_hashes(train)
+        nearest = self._test.take(self._test.searchsorted(hashes), mode="clip")
+        self._matched.update(hashes[nearest == hashes].tolist())
+        self._seen += len(hashes)
+        if len(self._matched) > 3 * self._chance * self._seen + 10:
+            raise ValueError(
+                f"training rows leak into the test set: {len(self._matched):,} distinct rows from "
+                f"{self._origin} are test rows too, far more than chance allows. {self._advice}"
+            )

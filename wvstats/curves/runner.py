@@ -1,0 +1,48 @@
+"""Runs batches through joblib, in threads, in processes or on a Dask cluster."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from joblib import Parallel, delayed, effective_n_jobs
+from joblib.parallel import get_active_backend
+
+from wvstats.curves.evaluate import Results, Study, fit_and_score, single_threaded
+from wvstats.curves.plan import Batch
+
+# Workers wait for one another at the end of a wave, so a wave holds many batches for each.
+WAVE_BATCHES_PER_WORKER = 16
+
+
+def run(study: Study, batches: Iterator[Batch], n_jobs: int) -> Iterator[Results]:
+    """Each batch's results, as they finish."""
+    # Formulas spend their time in compiled code, so threads serve and nothing is copied.
+    in_python = study.source.is_slow or study.holds_gil
+    parallel = Parallel(
+        n_jobs,
+        prefer="processes" if in_python else "threads",
+        return_as="generator_unordered",
+        pre_dispatch="all" if study.source.draws_in_caller else "2 * n_jobs",
+    )
+    # joblib would pull batches in threads of its own. A mk_data that must run in this thread
+    # draws each wave while the workers are busy with the one before.
+    wave_size = WAVE_BATCHES_PER_WORKER * effective_n_jobs(n_jobs)
+    size = wave_size if study.source.draws_in_caller else None
+    shared = _shared_with_workers(study)
+    wave = list(islice(batches, size and effective_n_jobs(n_jobs)))
+    with single_threaded(), parallel:
+        while wave:
+            finished = parallel(delayed(_task)(shared, batch) for batch in wave)
+            wave = list(islice(batches, size))
+            yield from finished
+
+
+def _shared_with_workers(study: Study) -> Any:
+    """Under Dask, a handle to a copy that every worker holds, so that losing one loses no data."""
+    client = getattr(get_active_backend()[0], "client", None)
+    return study if client is None else client.scatter([study], broadcast=True, hash=False)[0]
+
+
+def _task(shared: Any, batch: Batch) -> Results:
+    # Dask swaps the handle for the study, but joblib bypasses a cluster that is down to one core.
+    return fit_and_score(shared if isinstance(shared, Study) else shared.result(), batch)

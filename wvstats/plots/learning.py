@@ -1,0 +1,206 @@
+"""Figures of a learning curve."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotnine as p9
+from mizani.breaks import breaks_log
+from mizani.labels import label_comma
+
+from wvstats.arguments import one_of, whole_number
+from wvstats.curves.extrapolation import extrapolate
+from wvstats.curves.summary import summarize_curve
+from wvstats.curves.table import metric_values, resolve_metric
+from wvstats.frames import as_pandas
+from wvstats.plots.labels import colours, readable, stacked, titles
+from wvstats.plots.theme import PALETTE, theme_wv
+
+# With more sizes than this, a mean for each would be a band of noise, so neighbours are pooled.
+MOST_SIZES = 60
+LINE_TYPES = {"test": "solid", "training": "dashed", "extrapolated": "dotted"}
+
+
+def learning_curve_plot(
+    curve: Any,
+    metric: str | None = None,
+    *,
+    level: float = 0.9,
+    extrapolate_to: int | None = None,
+    title: str | None = None,
+) -> p9.ggplot:
+    """Each model's mean training and test score against the training size, with bands.
+
+    The view is set by the larger sizes, so that the huge errors of the smallest ones do not
+    flatten it. Add ``coord_cartesian(ylim=...)`` for another.
+
+    Parameters
+    ----------
+    curve, metric, level
+        As in :func:`summarize_curve`, whose table this draws.
+    extrapolate_to : int, optional
+        Continue the test curves to this size, as :func:`extrapolate` does.
+    title : str, optional
+
+    Examples
+    --------
+    >>> import pandas as pd, wvstats as wv
+    >>> curve = pd.DataFrame({"m": [10, 100], "train_mse": [0.5, 0.9], "test_mse": [2.0, 1.1]})
+    >>> wv.learning_curve_plot(curve).data["estimate"].tolist()
+    [2.0, 1.1, 0.5, 0.9]
+    """
+    metric = resolve_metric(curve, metric)
+    pooled, was_pooled = _pool_neighbours(curve, metric)
+    summary = summarize_curve(pooled, metric, level=level)
+    sides = {"test": "test", "train": "training"}
+    parts = {label: _side(summary, side) for side, label in sides.items() if side in summary}
+    if extrapolate_to is not None:
+        parts["extrapolated"] = _continued(curve, metric, level, extrapolate_to, summary)
+    data = stacked(parts.items(), "rows").dropna(subset="estimate")
+    if data.empty:
+        raise ValueError(f"curve has no value of test_{metric} to draw")
+    data = stacked(data.groupby("model", sort=False), "model")
+
+    # One model needs no legend of models, so its sides can have the colours.
+    coloured = "model" if data["model"].nunique() > 1 else "rows"
+    view = _view(data, metric)
+    remarks = [f"means with {level * 100:g}% intervals"]
+    remarks += ["near sizes pooled"] * was_pooled + ["some are off the scale"] * bool(view)
+    return (
+        p9.ggplot(data, p9.aes("m", "estimate"))
+        + _bands_and_lines(data, coloured, ["model", "rows"], linetype="rows")
+        + p9.scale_linetype_manual(LINE_TYPES, name=" ")
+        + _log_scale()
+        + p9.coord_cartesian(ylim=view)
+        + titles(title, "training size", readable(metric), "; ".join(remarks))
+        + theme_wv()
+    )
+
+
+def gap_plot(
+    curve: Any,
+    metric: str | None = None,
+    *,
+    against: str = "test_effective_parameters",
+    level: float = 0.9,
+    title: str | None = None,
+) -> p9.ggplot:
+    """The gap between test and training scores against effective parameters per training row.
+
+    For least squares the expected gap is close to twice the noise variance times this ratio,
+    whatever the size, so the figure puts models and sizes on one scale.
+
+    Parameters
+    ----------
+    curve, metric, level
+        As in :func:`summarize_curve`. The curve needs ``"effective_parameters"`` in its metrics.
+    against : str
+        ``"test_effective_parameters"`` or ``"train_effective_parameters"``.
+    title : str, optional
+
+    Examples
+    --------
+    >>> import pandas as pd, wvstats as wv
+    >>> curve = pd.DataFrame({"m": [10, 100], "train_mse": [0.5, 0.75], "test_mse": [2.0, 1.0]})
+    >>> plot = wv.gap_plot(curve.assign(test_effective_parameters=5))
+    >>> plot.data[["ratio", "estimate"]].values.tolist()
+    [[0.5, 1.5], [0.05, 0.25]]
+    """
+    metric = resolve_metric(curve, metric)
+    side = one_of(
+        against, [f"{side}_effective_parameters" for side in ("test", "train")], "against"
+    )
+    side = side.partition("_")[0]
+    if against not in as_pandas(curve, "curve"):
+        raise ValueError(f"curve has no {against}; add 'effective_parameters' to its metrics")
+    summary = summarize_curve(curve, metric, level=level)
+    if "gap" not in summary:
+        raise ValueError(f"curve has no train_{metric}, so there is no gap to draw")
+    ratio = summarize_curve(curve, "effective_parameters")[side] / summary["m"]
+    gaps = _side(summary, "gap").assign(ratio=ratio).dropna(subset=["estimate", "ratio"])
+    if gaps.empty:
+        raise ValueError(f"curve has no fit with both {metric} and effective parameters")
+    data = stacked(gaps.groupby("model", sort=False), "model")
+    rows = {"test": "test", "train": "training"}[side]
+    return (
+        p9.ggplot(data, p9.aes("ratio", "estimate", color="model"))
+        + p9.geom_linerange(p9.aes(ymin="lower", ymax="upper"), data.dropna(), show_legend=False)
+        + p9.geom_point(size=2)
+        + colours(data["model"].cat.categories)
+        + p9.expand_limits(x=0, y=0)
+        + titles(
+            title,
+            f"effective parameters on {rows} rows / training size",
+            f"test minus training {readable(metric)}",
+            f"a point for each size, with its {level * 100:g}% interval",
+        )
+        + theme_wv()
+    )
+
+
+def _side(summary: pd.DataFrame, side: str) -> pd.DataFrame:
+    names = {side: "estimate", f"{side}_lower": "lower", f"{side}_upper": "upper"}
+    return summary[["model", "m", *names]].rename(columns=names)
+
+
+def _pool_neighbours(curve: Any, metric: str) -> tuple[Any, bool]:
+    sizes = metric_values(curve, metric)["m"]
+    if sizes.nunique() <= MOST_SIZES:
+        return curve, False
+    bins = pd.cut(np.log(sizes), MOST_SIZES, labels=False)
+    return as_pandas(curve, "curve").assign(
+        m=sizes.groupby(bins).transform("mean").to_numpy()
+    ), True
+
+
+def _continued(
+    curve: Any, metric: str, level: float, last: int, summary: pd.DataFrame
+) -> pd.DataFrame:
+    largest = int(summary["m"].max())
+    sizes = np.geomspace(largest, whole_number(last, "extrapolate_to", minimum=largest + 1), 25)
+    return extrapolate(curve, np.unique(sizes.round().astype(int)), metric=metric, level=level)
+
+
+def _view(data: pd.DataFrame, metric: str) -> tuple[float, float] | None:
+    """Limits around the larger sizes' means, if showing everything would flatten them."""
+    if metric == "effective_parameters":
+        return None
+    measured = data[data["rows"] != "extrapolated"]
+    middle = np.sqrt(measured["m"].min() * measured["m"].max())
+    settled = data.loc[data["m"] >= middle, "estimate"]
+    margin = max(np.ptp(settled), abs(settled.median()) / 2)
+    everything = data[["estimate", "lower", "upper"]].stack()
+    low = max(settled.min() - margin, everything.min())
+    high = min(settled.max() + margin, everything.max())
+    return (low, high) if 2 * (high - low) < everything.max() - everything.min() else None
+
+
+def _bands_and_lines(
+    data: pd.DataFrame, coloured: str, series: list[str], linetype: str
+) -> list[Any]:
+    data["series"] = data.groupby(series, observed=True).ngroup()
+    joined = data[data["series"].duplicated(keep=False)]
+    banded = joined.dropna()
+    labels = data[coloured].cat.remove_unused_categories().cat.categories
+    fills = (
+        p9.scale_fill_manual(PALETTE, limits=list(labels))
+        if len(labels) <= len(PALETTE)
+        else p9.scale_fill_cmap_d("viridis", limits=list(labels))
+    )
+    band = p9.aes(ymin="lower", ymax="upper", fill=coloured, group="series")
+    line = p9.aes(color=coloured, linetype=linetype, group="series")
+    marked = data[data["rows"] != "extrapolated"]
+    return [
+        *(
+            [p9.geom_ribbon(band, banded, alpha=0.18, show_legend=False), fills]
+            if len(banded)
+            else []
+        ),
+        *([p9.geom_line(line, joined, size=0.8)] if len(joined) else []),
+        p9.geom_point(p9.aes(color=coloured), marked, size=1.2, stroke=0, show_legend=joined.empty),
+        *colours(labels),
+    ]
+
+
+def _log_scale() -> Any:
+    return p9.scale_x_log10(breaks=breaks_log(n=6), labels=label_comma())
