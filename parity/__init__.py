@@ -1,1 +1,1 @@
-"""Comparisons with R. Only ``live_r``, ``record`` and the tests need R; ``tests/`` uses the rest."""
+"""Comparisons with R. Only ``live_r``, ``record`` and the tests need R to be installed."""

@@ -18,7 +18,18 @@ WARNINGS = (
     "non-integer",
     "NaNs produced in log",
 )
-EVEN_AT_THE_EDGE = ["terms", "iterations", "converged", "df", "deviance", "null_deviance", "estimate", "std_error", "likelihood", "fitted"]
+EVEN_AT_THE_EDGE = [
+    "terms",
+    "iterations",
+    "converged",
+    "df",
+    "deviance",
+    "null_deviance",
+    "estimate",
+    "std_error",
+    "likelihood",
+    "fitted",
+]
 # At the edge, the last bit of a mean decides whether a step is halved.
 HALVING = {"stopped at boundary", "step size truncated"}
 RESIDUALS = ("deviance", "pearson", "working", "response")
@@ -123,22 +134,24 @@ def tolerance_for(name, expected):
         return None  # they show a saturated fit's deviance, which is all rounding error
     if np.isnan(expected["dispersion"][0]) and name == "likelihood":
         return None  # R has the logarithm of that error, and wvstats that of 0
-    if name in ("summary", "print") and any(map(is_on_a_tie, expected["estimate"])):
+    if name in ("summary", "print") and any(map(prints_by_chance, expected["estimate"])):
         return None
     if not at_edge(expected):
         return 1e-6
     return 1e-3 if name in EVEN_AT_THE_EDGE else None
 
 
-def is_on_a_tie(estimate):
-    """Such as 6.8125, whose fourth digit is decided by its last bit."""
+def prints_by_chance(estimate):
+    """Such as 6.8125, whose fourth digit is decided by its last bit, or 0 plus rounding error."""
+    if abs(estimate) < 1e-15:
+        return True
     digits = f"{estimate:.11e}".partition("e")[0].rstrip("0")
     return digits.endswith("5") and 5 < len(digits.lstrip("-")) < 9
 
 
 def has_diverged(expected):
     worse_than_null = expected["deviance"][0] > 1.001 * expected["null_deviance"][0] + 1e-6
-    return worse_than_null or np.nanmax(np.abs([0, *expected["estimate"]])) > 1e13
+    return worse_than_null or any(abs(estimate) > 1e13 for estimate in expected["estimate"])
 
 
 def at_edge(expected):

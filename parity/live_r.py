@@ -43,7 +43,7 @@ def from_r(value):
         return {name: from_r(item) for name, item in zip(value.names, value, strict=True)}
     if isinstance(value, rinterface.StrSexpVector):
         return [None if item is robjects.NA_Character else item for item in value]
-    return list(r["as.numeric"](value))
+    return r["as.numeric"](value).memoryview().tolist()
 
 
 def call(function, *arguments):
@@ -51,5 +51,15 @@ def call(function, *arguments):
 
 
 def answer(case: Case):
-    fields = ["formula", "data", "family", "link", "weights", "offset", "start", "newdata", "smaller"]
+    fields = [
+        "formula",
+        "data",
+        "family",
+        "link",
+        "weights",
+        "offset",
+        "start",
+        "newdata",
+        "smaller",
+    ]
     return call("glm_answer", *(getattr(case, field) for field in fields))

@@ -15,10 +15,79 @@ LINKS = {
     "quasibinomial": ["logit", "probit", "cloglog"],
     "quasipoisson": ["log", "identity", "sqrt"],
 }
-NUMERIC = ["x", "z", "u", "k", "lambda", "Stem.Len", "`day no`", "I(x^2)", "I(-u^2/3)", "I(x*z-1)", "log(u)", "log2(u+1)", "log10(u)", "log1p(k)", "exp(z/4)", "sqrt(u)", "abs(z)", "round(x,1)", "pmin(x,0.5)", "pmax(x,z,-1)", "ifelse(z>0,x,0)", "scale(x)", "scale(u,center=FALSE)", "as.numeric(l)", "I(k%%2)", "log(u,base=3)"]
-BASES = ["poly(lambda,2)", "poly(lambda,degree=3)", "poly(x,2,raw=TRUE)", "ns(x,3)", "ns(z,knots=c(-.5,.5))", "bs(u,df=4)", "bs(x,degree=2)", "splines::ns(u,df=2)", "cbind(x,z)"]
-FACTORS = ["a", "b", "g", "o", "l", "factor(k)", "as.factor(b)", "relevel(g,ref='lo')", "I(x>0&z<1|!l)", "I(k%in%c(1,3))", "I(a=='Birch')", "cut(x,c(-Inf,-.3,.4,Inf))", "ifelse(u>1,'big','small')", "factor(k>1,levels=c(FALSE,TRUE),labels=c('few','many'))", "I(o>='mid')", "ordered(k)"]
-SHAPES = ["{0}", "{0}+{1}", "{0}+{1}+{2}", "{0}*{1}", "{0}+{1}:{2}", "{0}/{1}", "{0}+{1}%in%{0}", "({0}+{1}+{2})^2", "{0}*{1}-{0}", "{0}+{1}-1", "0+{0}+{1}", "{0}:{1}+{2}", "{0}+{1}+{2}+{3}", "{0}*({1}+{2})-{0}:{2}"]
+NUMERIC = [
+    "x",
+    "z",
+    "u",
+    "k",
+    "lambda",
+    "Stem.Len",
+    "`day no`",
+    "I(x^2)",
+    "I(-u^2/3)",
+    "I(x*z-1)",
+    "log(u)",
+    "log2(u+1)",
+    "log10(u)",
+    "log1p(k)",
+    "exp(z/4)",
+    "sqrt(u)",
+    "abs(z)",
+    "round(x,1)",
+    "pmin(x,0.5)",
+    "pmax(x,z,-1)",
+    "ifelse(z>0,x,0)",
+    "scale(x)",
+    "scale(u,center=FALSE)",
+    "as.numeric(l)",
+    "I(k%%2)",
+    "log(u,base=3)",
+]
+BASES = [
+    "poly(lambda,2)",
+    "poly(lambda,degree=3)",
+    "poly(x,2,raw=TRUE)",
+    "ns(x,3)",
+    "ns(z,knots=c(-.5,.5))",
+    "bs(u,df=4)",
+    "bs(x,degree=2)",
+    "splines::ns(u,df=2)",
+    "cbind(x,z)",
+]
+FACTORS = [
+    "a",
+    "b",
+    "g",
+    "o",
+    "l",
+    "factor(k)",
+    "as.factor(b)",
+    "relevel(g,ref='lo')",
+    "I(x>0&z<1|!l)",
+    "I(k%in%c(1,3))",
+    "I(a=='Birch')",
+    "cut(x,c(-Inf,-.3,.4,Inf))",
+    "ifelse(u>1,'big','small')",
+    "factor(k>1,levels=c(FALSE,TRUE),labels=c('few','many'))",
+    "I(o>='mid')",
+    "ordered(k)",
+]
+SHAPES = [
+    "{0}",
+    "{0}+{1}",
+    "{0}+{1}+{2}",
+    "{0}*{1}",
+    "{0}+{1}:{2}",
+    "{0}/{1}",
+    "{0}+{1}%in%{0}",
+    "({0}+{1}+{2})^2",
+    "{0}*{1}-{0}",
+    "{0}+{1}-1",
+    "0+{0}+{1}",
+    "{0}:{1}+{2}",
+    "{0}+{1}+{2}+{3}",
+    "{0}*({1}+{2})-{0}:{2}",
+]
 
 
 class Draws(RRandom):

@@ -147,7 +147,7 @@ class RRandom:
 
     def _distinct_by_shuffling(self, n: int, size: int) -> np.ndarray:
         pool = np.arange(n)
-        slots = memoryview(pool)  # plain ints, several times faster than indexing the array
+        slots = pool.data  # plain ints, several times faster than indexing the array
         left = n
         while left > n - size:
             bits = (left - 1).bit_length()

@@ -24,7 +24,15 @@ def frame(case, part):
 def answer(case):
     options = {"link": case["link"], "weights": case.get("weights")}
     fit = wv.glm(case["formula"], frame(case, "data"), case["family"], **options)
-    fields = ["deviance", "null_deviance", "df_residual", "aic", "dispersion", "iterations", "converged"]
+    fields = [
+        "deviance",
+        "null_deviance",
+        "df_residual",
+        "aic",
+        "dispersion",
+        "iterations",
+        "converged",
+    ]
     result = {name: getattr(fit, name) for name in fields} | fit.tidy().to_dict("list")
     if "newdata" in case:
         result["prediction"] = fit.predict(frame(case, "newdata"), type="response")

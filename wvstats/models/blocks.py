@@ -8,9 +8,9 @@ from functools import cache
 
 from threadpoolctl import ThreadpoolController
 
-TALL = 2000  # rows
-_WIDE = 500  # columns, from which BLAS puts its own threads to good use
-_WORTH_THREADS = 200_000  # rows
+# In cells of the model matrix.
+_TOO_SMALL_FOR_BLAS_THREADS = 8000
+_WORTH_OWN_THREADS = 1_000_000
 _BLAS_BORROWED = threading.Lock()
 
 Mapper = Callable[..., Iterator]
@@ -29,7 +29,7 @@ def block_mapper(rows: int, columns: int) -> Iterator[Mapper]:
     which on a busy machine makes a fit many times slower. That setting is the whole process's,
     so only one fit at a time changes it.
     """
-    if rows < TALL or columns > _WIDE or not _BLAS_BORROWED.acquire(blocking=False):
+    if rows * columns < _TOO_SMALL_FOR_BLAS_THREADS or not _BLAS_BORROWED.acquire(blocking=False):
         yield map
         return
     try:
@@ -38,7 +38,7 @@ def block_mapper(rows: int, columns: int) -> Iterator[Mapper]:
             yield map
         else:
             with _blas().limit(limits=1), ThreadPoolExecutor(threads) as pool:
-                yield pool.map if rows >= _WORTH_THREADS else map
+                yield pool.map if rows * columns >= _WORTH_OWN_THREADS else map
     finally:
         _BLAS_BORROWED.release()
 

@@ -131,5 +131,6 @@ def _require_comparable(fits: list[GlmFit]) -> None:
             )
         if fit.family.name != first.family.name:
             raise ValueError(f"the families differ: {first.family.name} and {fit.family.name}")
-        if not np.allclose(*(np.sort([f.y, f.prior_weights]) for f in (fit, first)), atol=0):
+        ours, theirs = (np.sort([each.y, each.prior_weights]) for each in (fit, first))
+        if not np.allclose(ours, theirs, atol=0):
             raise ValueError("models were not all fitted to the same response and weights")

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from wvstats.arguments import one_of
-from wvstats.models.blocks import row_blocks
+from wvstats.models.blocks import block_mapper, row_blocks
 from wvstats.models.links import EPSILON
 
 if TYPE_CHECKING:
@@ -43,22 +43,31 @@ def dispersion(fit: GlmFit) -> float:
 
 def unscaled_variances(fit: GlmFit, matrix: np.ndarray) -> np.ndarray:
     """The variance of each row's linear predictor, at dispersion 1."""
-    blocks = (matrix[rows] @ fit.covariance_root for rows in row_blocks(len(matrix), _BLOCK_ROWS))
-    return np.concatenate([np.vecdot(block, block) for block in blocks])
+    root = fit.covariance_root
+    return np.concatenate(_by_blocks(lambda rows: _squared_norms(root.T @ matrix[rows].T), matrix))
 
 
 def hat_values(fit: GlmFit) -> np.ndarray:
-    root = fit.covariance_root[:, ~np.isnan(fit._solution.coefficients)]
+    matrix, root = fit.model_matrix, fit.covariance_root[:, ~np.isnan(fit._solution.coefficients)]
 
-    def nearly_orthonormal() -> Iterator[np.ndarray]:
-        for rows in row_blocks(len(fit.y), _BLOCK_ROWS):
-            yield fit.model_matrix[rows] @ root * np.sqrt(fit.working_weights[rows, None])
+    def basis(rows: slice) -> np.ndarray:
+        return root.T @ matrix[rows].T * np.sqrt(fit.working_weights[rows])
 
     # Orthogonalised once more, so that a leverage of 1 shows as such in an ill-conditioned fit.
-    products = sum(block.T @ block for block in nearly_orthonormal())
-    polish = np.linalg.inv(np.linalg.cholesky(products, upper=True))
-    hat = np.concatenate([((block @ polish) ** 2).sum(axis=1) for block in nearly_orthonormal()])
+    products = sum(_by_blocks(lambda rows: (block := basis(rows)) @ block.T, matrix))
+    polish = np.linalg.inv(np.linalg.cholesky(products))
+    hat = np.concatenate(_by_blocks(lambda rows: _squared_norms(polish @ basis(rows)), matrix))
     return np.where(hat > 1 - 100 * EPSILON, 1.0, hat)
+
+
+def _squared_norms(columns: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->j", columns, columns)
+
+
+def _by_blocks(function: Callable[[slice], np.ndarray], matrix: np.ndarray) -> list[np.ndarray]:
+    rows, columns = matrix.shape
+    with block_mapper(rows, columns) as mapper:
+        return list(mapper(function, row_blocks(rows, max(_BLOCK_ROWS, 32 * columns))))
 
 
 @np.errstate(all="ignore")

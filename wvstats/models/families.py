@@ -1,8 +1,8 @@
-"""R's seven families, on statsmodels' variances, deviances and links."""
+"""R's seven families, on statsmodels' own wherever those give R's numbers."""
 
 import re
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -10,6 +10,16 @@ from statsmodels.genmod import families
 
 from wvstats.arguments import one_of
 from wvstats.models.links import LINKS, Link
+
+
+class Fitted(NamedTuple):
+    """What a likelihood is worked out from. ``trials`` are those of a ``cbind`` response, or 1."""
+
+    y: np.ndarray
+    mu: np.ndarray
+    weights: np.ndarray
+    trials: np.ndarray
+    deviance: np.float64
 
 
 @dataclass(frozen=True)
@@ -58,14 +68,7 @@ class Family:
         allowed = (mu.min(axis=-1) > low) & (mu.max(axis=-1) < high)
         return allowed & (eta.min(axis=-1) > 0) if self.link.positive else allowed
 
-    def log_likelihood(
-        self,
-        y: np.ndarray,
-        mu: np.ndarray,
-        weights: np.ndarray,
-        trials: np.ndarray,
-        deviance: float,
-    ) -> float:
+    def log_likelihood(self, fit: Fitted) -> float:
         """As R has it: a dispersion is taken from the deviance, not from Pearson's statistic."""
         raise NotImplementedError
 
@@ -80,15 +83,9 @@ class _Gaussian(Family):
     def variance(self, mu: np.ndarray) -> np.ndarray:
         return np.ones(mu.shape)
 
-    def log_likelihood(
-        self,
-        y: np.ndarray,
-        mu: np.ndarray,
-        weights: np.ndarray,
-        trials: np.ndarray,
-        deviance: float,
-    ) -> float:
-        return (np.log(weights).sum() - len(y) * (np.log(2 * np.pi * deviance / len(y)) + 1)) / 2
+    def log_likelihood(self, fit: Fitted) -> float:
+        n = len(fit.y)
+        return (np.log(fit.weights).sum() - n * (np.log(2 * np.pi * fit.deviance / n) + 1)) / 2
 
 
 class _Binomial(Family):
@@ -109,17 +106,10 @@ class _Binomial(Family):
     def starting_mean(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return (weights * y + 0.5) / (weights + 1)
 
-    def log_likelihood(
-        self,
-        y: np.ndarray,
-        mu: np.ndarray,
-        weights: np.ndarray,
-        trials: np.ndarray,
-        deviance: float,
-    ) -> float:
-        size = trials if (trials > 1).any() else weights
-        copies = np.divide(weights, size, out=np.zeros(len(y)), where=size > 0)
-        return copies @ stats.binom.logpmf(np.round(size * y), np.round(size), mu)
+    def log_likelihood(self, fit: Fitted) -> float:
+        size = fit.trials if (fit.trials > 1).any() else fit.weights
+        copies = np.divide(fit.weights, size, out=np.zeros(len(fit.y)), where=size > 0)
+        return copies @ stats.binom.logpmf(np.round(size * fit.y), np.round(size), fit.mu)
 
 
 def _times_log_ratio(y: np.ndarray, mu: np.ndarray) -> np.ndarray:
@@ -139,16 +129,10 @@ class _Poisson(Family):
     def starting_mean(self, y: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return y + 0.1
 
-    def log_likelihood(
-        self,
-        y: np.ndarray,
-        mu: np.ndarray,
-        weights: np.ndarray,
-        trials: np.ndarray,
-        deviance: float,
-    ) -> float:
-        counts = np.where(np.isclose(y, np.round(y), rtol=1e-9, atol=1e-9), np.round(y), y)
-        return weights @ stats.poisson.logpmf(counts, mu)
+    def log_likelihood(self, fit: Fitted) -> float:
+        whole = np.round(fit.y)
+        counts = np.where(np.isclose(fit.y, whole, rtol=1e-9, atol=1e-9), whole, fit.y)
+        return fit.weights @ stats.poisson.logpmf(counts, fit.mu)
 
 
 class _Gamma(Family):
@@ -156,16 +140,9 @@ class _Gamma(Family):
     default_link = "inverse"
     mean_range = (0, np.inf)
 
-    def log_likelihood(
-        self,
-        y: np.ndarray,
-        mu: np.ndarray,
-        weights: np.ndarray,
-        trials: np.ndarray,
-        deviance: float,
-    ) -> float:
-        dispersion = deviance / weights.sum()
-        return weights @ stats.gamma.logpdf(y, 1 / dispersion, scale=mu * dispersion)
+    def log_likelihood(self, fit: Fitted) -> float:
+        dispersion = fit.deviance / fit.weights.sum()
+        return fit.weights @ stats.gamma.logpdf(fit.y, 1 / dispersion, scale=fit.mu * dispersion)
 
 
 class _InverseGaussian(Family):
@@ -175,16 +152,10 @@ class _InverseGaussian(Family):
     def variance(self, mu: np.ndarray) -> np.ndarray:
         return np.copysign(self.base.variance(mu), mu)  # a negative mean must fail the fit
 
-    def log_likelihood(
-        self,
-        y: np.ndarray,
-        mu: np.ndarray,
-        weights: np.ndarray,
-        trials: np.ndarray,
-        deviance: float,
-    ) -> float:
-        total = weights.sum()
-        return -(total * (np.log(2 * np.pi * deviance / total) + 1) + 3 * weights @ np.log(y)) / 2
+    def log_likelihood(self, fit: Fitted) -> float:
+        total = fit.weights.sum()
+        spread = total * (np.log(2 * np.pi * fit.deviance / total) + 1)
+        return -(spread + 3 * fit.weights @ np.log(fit.y)) / 2
 
 
 FAMILIES: dict[str, type[Family]] = {

@@ -14,7 +14,7 @@ from wvstats.arguments import one_of
 from wvstats.models import comparison, diagnostics, intervals, prediction, printing
 from wvstats.models.design import Design
 from wvstats.models.estimate import Problem, rank_of
-from wvstats.models.families import Family
+from wvstats.models.families import Family, Fitted
 from wvstats.models.fisher import Fits
 from wvstats.models.handover import as_statsmodels
 
@@ -135,13 +135,12 @@ class GlmFit:
     def log_likelihood(self) -> float:
         if self.family.is_quasi:
             return np.nan
-        sample = self.y, self._solution.fitted, self.prior_weights, self._trials
         # A saturated fit's deviance is 0; the logarithm of its rounding error would be arbitrary.
         exact = self.df_residual == 0 and self.deviance <= 1e-12 * self.null_deviance
+        deviance = np.float64(0 if exact else self.deviance)
+        fitted = Fitted(self.y, self._solution.fitted, self.prior_weights, self._trials, deviance)
         with np.errstate(all="ignore"):
-            return float(
-                self.family.log_likelihood(*sample, np.float64(0 if exact else self.deviance))
-            )
+            return float(self.family.log_likelihood(fitted))
 
     @property
     def aic(self) -> float:

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wvstats.models.blocks import TALL, Mapper, row_blocks
+from wvstats.models.blocks import Mapper, row_blocks
 
 _BLOCK_CELLS = 2**18  # a block of weighted rows stays in the processor's cache
+_TALL = 2000  # rows from which cross-products are worth trying
 _SAFE_CONDITION = 1e7  # of the scaled cross-products, which then keep about nine digits
 
 
@@ -35,7 +36,7 @@ def weighted_least_squares(
     """
     batch, p, n = columns.shape
     weighted = _Weighted(columns, weights, residual, mapper)
-    if n < max(TALL, 4 * p):
+    if n < max(_TALL, 4 * p):
         factor = _by_reflections(weighted)
     else:
         factor = np.concatenate([_by_cross_products(weighted.problem(i)) for i in range(batch)])
@@ -85,12 +86,16 @@ def _by_reflections(weighted: _Weighted) -> np.ndarray:
     """The first p rows of the R in a QR decomposition of the weighted columns and residual."""
     batch, p, _ = weighted.columns.shape
     upper = reduce(
-        lambda above, below: np.linalg.qr(np.concatenate([above, below], axis=1), mode="r"),
-        weighted.map(lambda block: np.linalg.qr(block.mT, mode="r")),
+        lambda above, below: _upper(np.concatenate([above, below], axis=1)),
+        weighted.map(lambda block: _upper(block.mT)),
     )
     factor = np.zeros((batch, p, p + 1))
     factor[:, : upper.shape[1]] = upper[:, :p]
     return factor
+
+
+def _upper(matrices: np.ndarray) -> np.ndarray:
+    return np.asarray(np.linalg.qr(matrices, mode="r"))
 
 
 def _by_cross_products(weighted: _Weighted) -> np.ndarray:
@@ -122,11 +127,12 @@ def _without_dependent_columns(
     aliased = np.zeros((batch, p), bool)
     rank = np.zeros(batch, int)
     for j in range(p):
-        length = np.hypot.reduce(remainder[:, j], axis=1, initial=0)
+        ahead = remainder[:, j:, : j + 1]  # column j has nothing below row j
+        length = np.hypot.reduce(ahead[:, 0], axis=1, initial=0)
         kept = (length > tolerance * norms[:, j]) & (rank < rows)
-        direction = remainder[:, j] / np.where(kept, length, np.inf)[:, None]
-        projections = remainder[:, j:] @ direction[:, :, None]
-        remainder[:, j:] -= projections * direction[:, None]
+        direction = ahead[:, 0] / np.where(kept, length, np.inf)[:, None]
+        projections = ahead @ direction[:, :, None]
+        ahead -= projections * direction[:, None]
         reduced[:, j, j:] = projections[:, :, 0]
         aliased[:, j] = ~kept
         rank += kept

@@ -37,7 +37,7 @@ def format_one(value: float, digits: int = 7) -> str:
 
 def format_p_values(values: Sequence[float]) -> list[str]:
     """Three digits. Small values go together in one notation and the rest in another."""
-    texts = {}
+    texts: dict[float, str] = {}
     for group in ([p for p in values if p >= 1e-4], [p for p in values if EPSILON <= p < 1e-4]):
         texts.update(zip(group, format_together(group, 3), strict=True))
     tiny = "< 2e-16" if any(len(text) > 6 for text in texts.values()) else "<2e-16"

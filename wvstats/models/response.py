@@ -56,9 +56,9 @@ def _successes(response: Factor, family: Family) -> np.ndarray:
             return truth[response.with_levels(levels).codes]
     if response.is_text:
         raise ValueError(
-            f"the response is text with the values {sorted(levels)[:10]}, and it is not clear which "
-            f"is the success. Say which, as in 'I(y == \"{min(levels)}\") ~ x', or make it a "
-            "categorical column whose first level is the failure."
+            f"the response is text with the values {sorted(levels)[:10]}, and it is not clear "
+            f"which is the success. Say which, as in 'I(y == \"{min(levels)}\") ~ x', or make it "
+            "a categorical column whose first level is the failure."
         )
     return response.codes > 0
 

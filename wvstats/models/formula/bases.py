@@ -121,6 +121,8 @@ def _knots(
     if len(ends) < 2 or not np.isfinite(ends).all():
         raise ValueError("a spline needs finite values, at least two of them distinct")
     low, high = ends[0], ends[-1]
+    if not len(inside := present[(present >= low) & (present <= high)]):
+        raise ValueError(f"no value lies between the boundary knots, {low:g} and {high:g}")
     if knots is not None:
         inner = np.sort(numbers(knots))
         if not ((low <= inner) & (inner <= high)).all():
@@ -130,9 +132,7 @@ def _knots(
         if count < 0:
             warn(f"df of a spline was too small; have used {least_df}")
         shares = np.linspace(0, 1, max(count, 0) + 2)[1:-1]
-        inner = _off_the_ends(
-            quantiles(present[(present >= low) & (present <= high)], shares), low, high
-        )
+        inner = _off_the_ends(quantiles(inside, shares), low, high)
     return (low,) * order + tuple(inner) + (high,) * order
 
 

@@ -133,5 +133,5 @@ def _matched(
             raise ValueError(f"argument {key.strip('_')!r} is missing")
     if unnamed:
         raise ValueError("there are too many arguments")
-    bound = inspect.BoundArguments(signature, given)  # type: ignore[arg-type]
+    bound = inspect.BoundArguments(signature, given)
     return bound.args, bound.kwargs

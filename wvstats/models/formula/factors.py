@@ -32,8 +32,8 @@ def _factor(
 ) -> Factor:
     if levels is None:
         # Checked here because naming and sorting a million identifiers takes seconds.
-        count = len(x.levels) if isinstance(x, Factor) else len(pd.unique(numbers(x)))
-        require_room(len(x), min(count, len(x)), lambda: f"its {count:,} levels")
+        count = len(pd.unique(x.codes if isinstance(x, Factor) else numbers(x)))
+        require_room(len(x), count, lambda: f"its {count:,} levels")
     factor = as_labels(x)
     wanted = factor.in_order(factor.used_levels()) if levels is None else strings(levels)
     excluded = set() if exclude is None else set(strings(exclude))

@@ -83,7 +83,7 @@ Value = np.ndarray | Logical | Matrix | Factor
 # Runs its argument on the training rows, and gives back that same result on any later rows.
 Remember = Callable[[Callable[[], Any]], Any]
 
-_SYMBOLS = "\t\n\r _-\u2013\u2014,;:!?.'\u2019\"()[]{}@*/\\&#%`^+<=>|~$"
+_SYMBOLS = "\t\n\r _-\u2013\u2014,;:!?.'\u2019\"()[]{}@*/\\&#%`^+<=>|~\u2212\u2264\u2265$£¥€"
 _SYMBOL_RANK = {symbol: rank - len(_SYMBOLS) for rank, symbol in enumerate(_SYMBOLS)}
 _AS_LETTERS = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d"})
 
@@ -101,7 +101,10 @@ def label_of(item: Any) -> str:
     if isinstance(item, bool | np.bool_):
         return "TRUE" if item else "FALSE"
     if isinstance(item, float | np.floating):
-        return str(int(item)) if abs(item) < 2**53 and item == int(item) else number_text(item)
+        number = float(item)
+        return (
+            str(int(number)) if number.is_integer() and abs(number) < 2**53 else number_text(number)
+        )
     return str(item)
 
 
