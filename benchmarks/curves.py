@@ -1,4 +1,4 @@
-"""learning_curve on tables, against scikit-learn's with the same model, sizes, repeats and cores."""
+"""Curves on tables, against scikit-learn's with the same model, sizes, repeats and cores."""
 
 import warnings
 from collections.abc import Iterator

@@ -29,3 +29,12 @@ def whole_number(value: Any, argument: str, minimum: int = 1) -> int:
     if not (isinstance(value, Integral) or float(value).is_integer()) or value < minimum:
         raise ValueError(f"{argument} must be a whole number of at least {minimum}; got {value}")
     return int(value)  # type: ignore[call-overload]
+
+
+def confidence_level(level: Any) -> float:
+    """``level``, if it lies strictly between 0 and 1."""
+    if not isinstance(level, Real):
+        raise TypeError(f"level must be a number; got {type(level).__name__}")
+    if not 0 < float(level) < 1:
+        raise ValueError(f"level must lie between 0 and 1, as 0.9 does; got {level}")
+    return float(level)

@@ -161,3 +161,16 @@ def test_nothing_is_claimed_below_the_smallest_size():
 def test_bad_input(function, options, message):
     with pytest.raises(ValueError, match=message):
         function(curve_of(law(SIZES)), **options)
+
+
+def test_a_rising_training_loss_bounds_the_limit():
+    """Least squares with 20 predictors and unit noise can never get its test error below 1."""
+
+    def rows(m, rng):
+        frame = pd.DataFrame(rng.normal(size=(m, 20))).add_prefix("x")
+        return frame.assign(y=frame["x0"] + rng.normal(size=m))
+
+    curve = wv.learning_curve(rows, [40, 60, 100, 160, 250, 400], repeats=20, metrics="mse")
+    limit = wv.extrapolate(curve, [np.inf]).iloc[0]
+    assert 0.85 < limit["lower"] <= 1 <= limit["upper"]
+    assert wv.rows_needed(curve, target=0.7)["status"].item() == "out of reach"

@@ -129,3 +129,21 @@ def test_if_every_fit_fails_the_cause_is_raised():
     with pytest.raises(ValueError, match=r"Every fit failed.*poly\(a, 4\)") as raised:
         wv.learning_curve(linear_rows, [3], model="y ~ poly(a, 4)", test=99)
     assert "poly" in str(raised.value.__cause__)
+
+
+@pytest.mark.parametrize("trouble", ["none", "rare level", "separated", "outlier"])
+def test_tall_fits_equal_glm_however_they_start(trouble):
+    def rows(m, rng):
+        frame = logistic_rows(m, rng)
+        if trouble == "rare level":
+            frame["b"] = np.isin(np.arange(m), [1, 2, 3, 4, 5])
+        if trouble == "separated":
+            frame["b"] = frame["y"] & (frame["b"] > 1)
+        if trouble == "outlier":
+            frame.loc[1, ["a", "y"]] = 500.0, False
+        return frame
+
+    for row, train, test in run(rows, [8000], 2, model="y ~ a + b"):
+        p = wv.glm("y ~ a + b", train, family="binomial").predict(test, type="response")
+        assert row.test_deviance == pytest.approx(plain_deviance(p, test["y"]), abs=1e-9)
+        assert trouble != "separated" or row.note == "separated"

@@ -168,7 +168,7 @@ def test_a_dask_cluster_survives_a_killed_worker_and_gets_the_data_once(source, 
 
     (tmp_path / "armed").touch()
     where = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    cluster = LocalCluster(n_workers=2, threads_per_worker=1, **where)
+    cluster = LocalCluster(n_workers=3, threads_per_worker=1, **where)
     with cluster, Client(cluster), parallel_config("dask"):
         on_cluster = curve()
     workers, arrivals = set(lines(tmp_path / "calls")), lines(tmp_path / "arrivals")

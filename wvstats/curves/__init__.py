@@ -1,4 +1,4 @@
-"""Learning curves: data sources, the fit-and-score step, the runner, and answers from the result."""
+"""Learning curves: sources, the fit-and-score step, the runner, and answers from the result."""
 
 import lazy_loader
 

@@ -16,7 +16,7 @@ from wvstats.curves.fingerprint import digest, digest_draw
 from wvstats.curves.generators import GeneratorSource, Maker
 from wvstats.curves.metric_choice import read_metrics
 from wvstats.curves.plan import BATCH_FITS, Batch, Cell, plan_cells, read_sizes
-from wvstats.curves.problem import Problem, define_problem
+from wvstats.curves.problem import define_problem
 from wvstats.curves.runner import run
 from wvstats.curves.source import Source
 from wvstats.curves.tables import Table, TableSource, from_table
@@ -106,23 +106,23 @@ def learning_curve(
         )
     cells = plan_cells(listed or source.default_sizes(), repeats)
     outputs = {name: learner.output for name, learner in problem.learners.items()}
-    study = Study(source, problem.learners, read_metrics(metrics, problem.outcome, outputs), seed)
-    batches = source.batches(cells, 1 if study.holds_gil else BATCH_FITS)
+    study = Study(source, problem, read_metrics(metrics, problem.outcome, outputs), seed)
+    batches = source.batches(cells, 1 if problem.has_estimators else BATCH_FITS)
 
     saved = None
     if checkpoint is not None:
         first = next(batches)
         batches = chain([first], batches)
-        saved = Checkpoint(checkpoint, _fingerprint(study, problem, cells, first))
+        saved = Checkpoint(checkpoint, _fingerprint(study, cells, first))
     rows, error = _collect(study, batches, len(cells), saved, n_jobs)
     curve = _as_table(study, cells, rows)
     _report(curve, error, source.rows_left_out)
     return curve
 
 
-def _fingerprint(study: Study, problem: Problem, cells: list[Cell], first: Batch) -> dict[str, str]:
+def _fingerprint(study: Study, cells: list[Cell], first: Batch) -> dict[str, str]:
     return {
-        "model": digest(problem.models),
+        "model": digest(study.problem.models),
         "metrics": digest({name: metric.given for name, metric in study.metrics.items()}),
         "sizes and repeats": digest(cells),
         "seed": str(study.seed),
@@ -137,7 +137,7 @@ def _collect(
     rows, error = saved.rows if saved else [], None
     done = {Cell(row["m"], row["repeat"]) for row in rows}
     remaining = (batch for batch in batches if not done.issuperset(batch.cells))
-    with progress_bar(cell_count * len(study.learners), "fit", len(rows)) as bar:
+    with progress_bar(cell_count * len(study.problem.learners), "fit", len(rows)) as bar:
         for results in run(study, remaining, n_jobs):
             if saved:
                 saved.save(results.rows)
@@ -149,7 +149,7 @@ def _collect(
 
 def _as_table(study: Study, cells: list[Cell], rows: list[dict[str, Any]]) -> pd.DataFrame:
     found = {(row["model"], row["m"], row["repeat"]): row for row in rows}
-    ordered = [found[name, *cell] for name in study.learners for cell in cells]
+    ordered = [found[name, *cell] for name in study.problem.learners for cell in cells]
     curve = pd.DataFrame(ordered, columns=study.columns)
     curve.attrs["test_share"] = study.source.test_share
     return curve

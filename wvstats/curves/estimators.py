@@ -25,8 +25,6 @@ THRESHOLD_ROWS = 2000
 
 
 class EstimatorLearner(Learner):
-    holds_gil = True
-
     def __init__(self, estimator: Any, predictors: Sequence[Hashable]) -> None:
         if not predictors:
             raise ValueError("an estimator needs a predictor column; the data has only the outcome")
@@ -53,8 +51,8 @@ class EstimatorLearner(Learner):
         return np.ones(len(pool), dtype=bool)
 
     def standard(self, sample: Sample) -> pd.DataFrame:
-        columns = list(self.columns)
-        whole = sample.pool.derived("standard", lambda frame: standard_columns(frame[columns]))
+        pool = sample.pool
+        whole = pool.derived("standard", lambda: standard_columns(pool.frame[list(self.columns)]))
         return whole.iloc[sample.rows]
 
 

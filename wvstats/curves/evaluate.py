@@ -13,6 +13,7 @@ from wvstats.curves.learner import Fit, Learner
 from wvstats.curves.metrics import Metric, Scored
 from wvstats.curves.outcome import Kind
 from wvstats.curves.plan import Batch, Cell, Stream, generator
+from wvstats.curves.problem import Problem
 from wvstats.curves.samples import Draw
 from wvstats.curves.source import Source
 
@@ -32,13 +33,9 @@ class Study:
     """Everything that a worker needs."""
 
     source: Source
-    learners: dict[str, Learner]
+    problem: Problem
     metrics: dict[str, Metric]
     seed: int
-
-    @property
-    def holds_gil(self) -> bool:
-        return any(learner.holds_gil for learner in self.learners.values())
 
     @property
     def columns(self) -> list[str]:
@@ -51,7 +48,7 @@ def fit_and_score(study: Study, batch: Batch) -> Results:
     results = Results()
     with single_threaded(), np.errstate(all="ignore"):
         draws = study.source.draws(batch)
-        for name, learner in study.learners.items():
+        for name, learner in study.problem.learners.items():
             cards = _score_model(study, learner, batch.cells, draws)
             for cell, card in zip(batch.cells, cards, strict=True):
                 results.rows.append({"model": name, **cell._asdict(), **card.row()})
@@ -64,7 +61,8 @@ class _Scorecard:
 
     def __init__(self, draw: Draw, fit: Fit | Exception) -> None:
         self.draw, self.values = draw, {"threshold": np.nan}
-        self.fit, self.error = (None, fit) if isinstance(fit, Exception) else (fit, None)
+        self.fit = fit if isinstance(fit, Fit) else None
+        self.error = fit if isinstance(fit, Exception) else None
 
     def pick_threshold(self) -> None:
         if self.fit is not None:

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from wvstats.arguments import confidence_level
 from wvstats.curves.forecast import Forecast, TooFewSizes
-from wvstats.curves.table import metric_values, resolve_metric
-from wvstats.scoring.vectors import as_floats, confidence_level
+from wvstats.curves.table import metric_values, resolve_metric, shared_variance
+from wvstats.scoring.vectors import as_floats
 
 
 def extrapolate(
@@ -52,7 +53,7 @@ def extrapolate(
     tables = []
     for model, fits in metric_values(curve, metric).groupby("model", sort=False):
         try:
-            band = Forecast(fits, metric).band(wanted, level)
+            band = Forecast(fits, metric, shared_variance(curve)).band(wanted, level)
         except TooFewSizes as error:
             raise ValueError(f"curve: model {model!r} {error}") from None
         columns = {"model": [model] * len(wanted), "m": wanted.astype(int) if whole else wanted}

@@ -82,7 +82,7 @@ def _describe(value: Any, enclosing: tuple[int, ...]) -> Any:
 
 
 def _function_parts(function: FunctionType) -> list[Any]:
-    """A library's function goes by its name; the user's by its code and the values that it reads."""
+    """A library's function goes by its name; a user's by its code and the values it reads."""
     if "site-packages" in (function.__globals__.get("__file__") or ""):
         return [function.__module__, function.__qualname__]
     code = function.__code__

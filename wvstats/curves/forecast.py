@@ -41,12 +41,12 @@ class Forecast:
         Whether the curve clearly ends above its middle, or below it; None if neither.
     """
 
-    def __init__(self, fits: pd.DataFrame, metric: str) -> None:
+    def __init__(self, fits: pd.DataFrame, metric: str, overlap: float) -> None:
         fits = fits[np.isfinite(fits["test"])]
         if (count := fits["m"].nunique()) < FEWEST_SIZES:
             raise TooFewSizes(f"needs results at {FEWEST_SIZES} sizes or more; got {count}")
         self.smallest, self.largest = float(fits["m"].min()), float(fits["m"].max())
-        self._sizes, means, errors = _means_by_size(fits)
+        self._sizes, means, errors = _means_by_size(fits, "test", overlap)
 
         self.rising = _clearly_rising(means)
         known = METRICS.get(metric)
@@ -61,6 +61,10 @@ class Forecast:
         window = x >= 1 / WINDOW
         window[-5:] = True
         floor = -self._bounds[1] if rising else self._bounds[0]
+        if known and "train" in fits and rising == known.higher_is_better:
+            train = self._sign * _means_by_size(fits, "train", overlap)[1]
+            floor = max(floor, _training_floor(train, self._sign * means[-1], errors[-1]))
+        self._floor = floor
         self._laws = draw_power_laws(x[window], self._sign * means[window], floor, rng)
         self._plausible = self._laws.widened(WIDENING, rng.normal(1, DRIFT, DRAWS))
 
@@ -87,7 +91,8 @@ class Forecast:
         shared, own = self._normals
         x = np.maximum(sizes / self._sizes[-1], 1)
         centre = self._sign * np.median(self._laws.at(x), axis=1, keepdims=True)
-        errors = self._sign * self._plausible.at(x) - centre + self._shared_error * shared
+        plausible = np.maximum(self._plausible.at(x), self._floor)
+        errors = self._sign * plausible - centre + self._shared_error * shared
 
         seen = sizes < self._sizes[-1]
         at, knots = np.log(np.maximum(sizes[seen, None], self._sizes[0])), np.log(self._sizes)
@@ -97,7 +102,9 @@ class Forecast:
         return np.clip(centre[:, 0], *self._bounds), np.clip(centre + errors, *self._bounds)
 
 
-def _means_by_size(fits: pd.DataFrame) -> tuple[NDArray, NDArray, NDArray]:
+def _means_by_size(
+    fits: pd.DataFrame, side: str, overlap: float
+) -> tuple[NDArray, NDArray, NDArray]:
     """The sizes, their mean results, and the means' standard errors (NaN for one result)."""
     fits = fits.assign(log_m=np.log(fits["m"]))
     bins = fits["log_m"]
@@ -106,7 +113,17 @@ def _means_by_size(fits: pd.DataFrame) -> tuple[NDArray, NDArray, NDArray]:
         bins = pooled if pooled.nunique() >= FEWEST_SIZES else bins
     groups = fits.groupby(bins)
     sizes = np.exp(groups["log_m"].mean().to_numpy()).round(6)
-    return sizes, groups["test"].mean().to_numpy(), groups["test"].sem().to_numpy()
+    errors = groups[side].std() * np.sqrt(1 / groups[side].count() + overlap)
+    return sizes, groups[side].mean().to_numpy(), errors.to_numpy()
+
+
+def _training_floor(train: NDArray[np.floating], last_test: float, error: float) -> float:
+    """A training loss that rises with size is on its way to meet the test loss, from below."""
+    if not (np.isfinite(train).all() and (np.diff(train[-5:]) > -2 * np.nan_to_num(error)).all()):
+        return -np.inf
+    if not _clearly_rising(train) or np.isnan(error):
+        return -np.inf
+    return min(train[-1], last_test) - 2 * error
 
 
 def _clearly_rising(means: NDArray[np.floating]) -> bool | None:

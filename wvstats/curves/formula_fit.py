@@ -52,15 +52,15 @@ class FormulaFit(Fit):
         if sample is self.train:
             return self._fitted
         coefficients = self.coefficients_on(sample)
-        rows: np.ndarray | slice
         if coefficients is None:
-            coefficients, encoded, rows = self._coefficients, self._encode(sample), slice(None)
+            encoded = self._encode(sample)
+            eta, offset = encoded.matrix @ self._coefficients, encoded.offset
         else:
-            encoded, rows = self._learner.encoding(sample.pool)[1], sample.rows
-        eta = coefficients @ columns_of(encoded, rows)
-        if encoded.offset is not None:
-            eta += encoded.offset[rows]
-        return self._learner.family.inverse_link(eta)
+            _, encoded = self._learner.encoding(sample.pool)
+            gather = partial(columns_of, encoded, sample.rows)  # Once for all sizes of a repeat.
+            eta = coefficients @ sample.derived(self._learner.formula, gather)
+            offset = None if encoded.offset is None else sample.take(encoded.offset)
+        return self._learner.family.inverse_link(eta if offset is None else eta + offset)
 
     def coefficients_on(self, sample: Sample) -> np.ndarray | None:
         """Coefficients for the matrix that the sample's pool already has, if that will do."""
@@ -75,7 +75,7 @@ class FormulaFit(Fit):
         # The pool that a design took its levels from has every one of them.
         if not self._note_unseen(None if sample.is_whole_pool else encoded, sample.rows):
             return self._coefficients
-        anchors = pool.derived(("anchors", design), partial(Anchors, design, encoded))
+        anchors = pool.derived(("anchors", design), partial(Anchors, design, encoded, pool.frame))
         return anchors.absorb(self._coefficients, self._lookups)
 
     def effective_parameters(self, sample: Sample) -> float:

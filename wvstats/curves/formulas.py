@@ -13,9 +13,16 @@ from wvstats.curves.formula_fit import FormulaFit, Training, columns_of, require
 from wvstats.curves.learner import Fit, Learner, Seeder
 from wvstats.curves.outcome import Kind
 from wvstats.curves.samples import Pool, Sample
-from wvstats.models.design import Design, Encoded, formula_columns, learn_design, model_response
+from wvstats.curves.stacks import fit_stack, separated
+from wvstats.models.design import (
+    _ABOUT_LEVELS,
+    Design,
+    Encoded,
+    formula_columns,
+    learn_design,
+    model_response,
+)
 from wvstats.models.families import get_family
-from wvstats.models.fisher import Fits, fisher_scoring
 
 
 @dataclass(frozen=True)
@@ -45,8 +52,6 @@ class Glm:
 
 
 class FormulaLearner(Learner):
-    holds_gil = False
-
     def __init__(self, spec: Glm, kind: Kind, frame: pd.DataFrame) -> None:
         if kind is Kind.MULTICLASS:
             raise ValueError(
@@ -79,9 +84,8 @@ class FormulaLearner(Learner):
         return encoded.rows
 
     def encoding(self, pool: Pool) -> tuple[Design, Encoded]:
-        return pool.derived(
-            self.formula, partial(learn_design, self.formula, levels=self._reference)
-        )
+        learn = partial(learn_design, self.formula, pool.frame, levels=self._reference)
+        return pool.derived(self.formula, learn)
 
     def fit(
         self, trains: Sequence[Sample], seeders: Sequence[Seeder], *, for_threshold: bool = False
@@ -111,15 +115,13 @@ class FormulaLearner(Learner):
         columns = parts[0][None] if len(parts) == 1 else np.array(parts)
         offsets = [one.encoded.offset[one.rows] for one in stack if one.encoded.offset is not None]
         y = np.array([training.sample.y for training in stack], dtype=float)
-        fits = fisher_scoring(
-            columns.mT, y, self.family, offset=np.array(offsets) if offsets else None
-        )
+        fits = fit_stack(columns.mT, y, self.family, np.array(offsets) if offsets else None)
 
-        separated = self._separated(fits)
+        diverging = separated(fits, self.family)
         flags = {
             notes.ALIASED: np.isnan(fits.coefficients).any(axis=1),
-            notes.SEPARATED: separated & (y.min(axis=1) < y.max(axis=1)),  # Else "one class".
-            notes.NOT_CONVERGED: ~fits.converged & ~separated,
+            notes.SEPARATED: diverging & (y.min(axis=1) < y.max(axis=1)),  # Else "one class".
+            notes.NOT_CONVERGED: ~fits.converged & ~diverging,
         }
         results: list[Fit | Exception] = []
         for k, training in enumerate(stack):
@@ -127,20 +129,6 @@ class FormulaLearner(Learner):
             fit.notes += [note for note, flagged in flags.items() if flagged[k]]
             results.append(ValueError(fits.errors[k]) if fits.errors[k] else fit)
         return results
-
-    def _separated(self, fits: Fits) -> np.ndarray:
-        """Which fits have probabilities that are on their way to 0 or 1."""
-        if not self.family.is_binomial:
-            return np.zeros(len(fits.deviance), dtype=bool)
-        # The stopping rule lets such a fit end only once they are a tiny part of the deviance.
-        nearest = np.minimum(fits.fitted.min(axis=1), 1 - fits.fitted.max(axis=1))
-        separated = nearest < 1e-6 * (fits.deviance + 1)
-        mu, eta = fits.fitted[separated], fits.linear_predictor[separated]
-        weights = self.family.link.slope(eta) ** 2 / self.family.variance(mu)
-        still_falling = (fits.working_weights[separated] > 2 * weights).any(axis=1)
-        all_extreme = (np.minimum(mu, 1 - mu) < 1e-6).all(axis=1)
-        separated[separated] = still_falling | all_extreme
-        return separated
 
     def test_together(
         self, thresholds: dict[Fit, float], test: Sample
@@ -157,7 +145,7 @@ class FormulaLearner(Learner):
 
         design, encoded = self.encoding(test.pool)
         blocks = test.pool.derived(
-            ("kernel", design), lambda _: LogisticTestSet(encoded.matrix, encoded.offset, test.y)
+            ("kernel", design), lambda: LogisticTestSet(encoded.matrix, encoded.offset, test.y)
         )
         cuts = np.array([thresholds[fit] for fit in ready])
         deviances, accuracies = blocks.score(np.array(list(ready.values())), np.nan_to_num(cuts))
@@ -167,7 +155,5 @@ class FormulaLearner(Learner):
         }
 
 
-def is_fitted(design):
-    from wvstats.models.design import _ABOUT_LEVELS
-
-    return any(not k.startswith(_ABOUT_LEVELS) for k, _ in design.learned)
+def is_fitted(design: Design) -> bool:
+    return any(not label.startswith(_ABOUT_LEVELS) for label, _ in design.learned)

@@ -26,8 +26,8 @@ from wvstats.curves.source import Source
 from wvstats.frames import as_pandas, is_frame
 
 TEST_ROWS = 100_000
-# Starting worker processes takes about this long.
-SLOW_SECONDS = 2.0
+# Processes pay off once a draw takes longer than a fit, and all of them longer than a start-up.
+SLOW_DRAW_SECONDS, START_UP_SECONDS = 0.002, 2.0
 
 
 class Maker:
@@ -74,7 +74,8 @@ class GeneratorSource(Source):
         """Learn whether ``rng`` decides the draws, and how long they take."""
         start = time.perf_counter()
         first, again, second = (self._maker(PROBE_ROWS, Stream.PROBE, k) for k in (0, 0, 1))
-        self.is_slow = (time.perf_counter() - start) / 3 * len(cells) > SLOW_SECONDS
+        each = (time.perf_counter() - start) / 3
+        self.is_slow = each > max(SLOW_DRAW_SECONDS, START_UP_SECONDS / len(cells))
         first, again, second = map(self._problem.used_columns, (first, again, second))
         refuse_repeats(first, second)
         leaks.see(first)

@@ -26,7 +26,7 @@ LOG2_E = float(np.log2(np.e))
 LOWEST, HIGHEST = -60.0, float(np.log2(1 / PROBABILITY_FLOOR - 1))
 # 2^r on [-1/2, 1/2] to a relative error of 6e-11, highest power first.
 POWERS = tuple(Chebyshev.interpolate(np.exp2, 7, [-0.5, 0.5]).convert(kind=Polynomial).coef[::-1])
-# Adding this rounds to a whole number, and leaves that number plus the exponent bias in the low bits.
+# Adding this rounds to a whole number, and leaves it plus the exponent bias in the low bits.
 ROUNDER = 1.5 * 2**52 + 1023
 MANTISSA_BITS, EXPONENT_BIAS = 52, 1023
 

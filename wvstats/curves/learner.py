@@ -35,8 +35,6 @@ class Learner(ABC):
     """A model before fitting."""
 
     output = Output.PROBABILITIES
-    #: Whether its fits run much Python code, and so are best run one at a time in processes.
-    holds_gil: bool
     #: The columns that it reads, and those of them in which it cannot take a missing cell.
     columns: Sequence[Hashable]
     complete_columns: Sequence[Hashable]

@@ -26,7 +26,7 @@ class Units:
         stratum = pd.factorize(stratum)[0]
         unit_of_row = None if sample.groups is None else pd.factorize(sample.groups)[0]
         if unit_of_row is not None:
-            # A group counts toward its rarest stratum, which is the one most at risk of being missed.
+            # A group counts toward its rarest stratum, which is most at risk of being missed.
             rarity = np.bincount(stratum).argsort(kind="stable").argsort()[stratum]
             stratum = pd.Series(rarity).groupby(unit_of_row).min().to_numpy()
         narrow = stratum.astype(np.min_scalar_type(stratum.max()))  # Small integers sort fastest.

@@ -69,12 +69,16 @@ def plan_cells(sizes: Sequence[int], repeats: Any) -> list[Cell]:
     return [Cell(m, repeat) for m, total in totals.items() for repeat in range(total)]
 
 
-def batch_cells(cells: Iterable[Cell], most_fits: int, rows_per_unit: float = 1) -> list[Batch]:
+def batch_cells(
+    cells: Iterable[Cell], most_fits: int, rows_per_unit: float = 1, rows_per_repeat: float = 0
+) -> list[Batch]:
     """Consecutive cells in batches, cut the same way whatever the number of workers."""
     batches: list[list[Cell]] = []
     rows = 0.0
     for cell in cells:
         rows += cell.m * rows_per_unit
+        if batches and batches[-1][-1].repeat != cell.repeat:
+            rows += rows_per_repeat
         if not batches or len(batches[-1]) == most_fits or rows > BATCH_ROWS:
             batches.append([])
             rows = cell.m * rows_per_unit

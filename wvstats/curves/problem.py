@@ -26,9 +26,15 @@ class Problem:
     columns: list[Hashable]
     complete_columns: list[Hashable]
 
+    @property
+    def has_estimators(self) -> bool:
+        return not all(isinstance(one, FormulaLearner) for one in self.learners.values())
+
     def used_columns(
         self, frame: pd.DataFrame, origin: str = "what mk_data returns"
     ) -> pd.DataFrame:
+        if frame.columns.is_unique and frame.columns.tolist() == self.columns:
+            return frame
         for name in self.columns:
             column(frame, name, origin)
         return frame[self.columns]
@@ -121,7 +127,7 @@ def _refuse_groups_as_predictor(formulas: dict[str, Glm], groups: Hashable) -> N
     for spec in formulas.values():
         if str(groups) in names_in(parse(spec.formula)):
             raise ValueError(
-                f"the group column {groups!r} is never a predictor; leave it out of {spec.formula!r}"
+                f"the group column {groups!r} is never a predictor; drop it from {spec.formula!r}"
             )
 
 
@@ -162,4 +168,5 @@ def _classifies(specs: dict[str, Any]) -> bool | None:
 
 
 def _complete(frame: pd.DataFrame, columns: list[Hashable]) -> np.ndarray:
-    return ~np.logical_or.reduce([frame[name].isna().to_numpy() for name in columns])
+    missing = (frame if len(columns) == frame.shape[1] else frame[columns]).isna()
+    return ~missing.to_numpy().any(axis=1)

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from wvstats.arguments import confidence_level
 from wvstats.curves.forecast import Band, Forecast, TooFewSizes
 from wvstats.curves.metrics import METRICS
-from wvstats.curves.table import metric_values, resolve_metric
-from wvstats.scoring.vectors import confidence_level
+from wvstats.curves.table import metric_values, resolve_metric, shared_variance
 
 # How far an interval and an estimate may reach, as multiples of the largest size seen.
 HORIZON, FURTHEST = 1000, 100
@@ -81,7 +81,7 @@ def rows_needed(
     answers = []
     for model, fits in metric_values(curve, metric).groupby("model", sort=False):
         try:
-            forecast = Forecast(fits, metric)
+            forecast = Forecast(fits, metric, shared_variance(curve))
         except TooFewSizes as error:
             answer = Answer(note=f"the curve {error}")
         else:

@@ -16,20 +16,19 @@ WAVE_BATCHES_PER_WORKER = 16
 
 def run(study: Study, batches: Iterator[Batch], n_jobs: int) -> Iterator[Results]:
     """Each batch's results, as they finish."""
-    # Formulas spend their time in compiled code, so threads serve and nothing is copied.
-    in_python = study.source.is_slow or study.holds_gil
-    parallel = Parallel(
-        n_jobs,
-        prefer="processes" if in_python else "threads",
-        return_as="generator_unordered",
-        pre_dispatch="all" if study.source.draws_in_caller else "2 * n_jobs",
-    )
     # joblib would pull batches in threads of its own. A mk_data that must run in this thread
     # draws each wave while the workers are busy with the one before.
-    wave_size = WAVE_BATCHES_PER_WORKER * effective_n_jobs(n_jobs)
-    size = wave_size if study.source.draws_in_caller else None
+    workers = effective_n_jobs(n_jobs)
+    size = WAVE_BATCHES_PER_WORKER * workers if study.source.draws_in_caller else None
+    wave = list(islice(batches, 2 * workers if size else None))
+    # Formulas spend their time in compiled code, so threads serve and nothing is copied.
+    in_python = study.source.is_slow or study.problem.has_estimators
+    parallel = Parallel(
+        n_jobs if len(wave) > 1 else 1,
+        prefer="processes" if in_python else "threads",
+        return_as="generator_unordered",
+    )
     shared = _shared_with_workers(study)
-    wave = list(islice(batches, size and effective_n_jobs(n_jobs)))
     with single_threaded(), parallel:
         while wave:
             finished = parallel(delayed(_task)(shared, batch) for batch in wave)

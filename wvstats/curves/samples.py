@@ -1,8 +1,6 @@
 """Rows to fit on and to score: pools of complete rows, and samples that point into them."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -13,33 +11,38 @@ from wvstats.curves.outcome import Outcome
 Derived = TypeVar("Derived")
 
 
-@dataclass(eq=False)
-class Pool:
+class _Remembers:
+    """Keeps what is derived from some rows for as long as the rows themselves are kept."""
+
+    def __init__(self) -> None:
+        self._derived: dict[Hashable, Any] = {}
+
+    def derived(self, key: Hashable, build: Callable[[], Derived]) -> Derived:
+        if key not in self._derived:
+            self._derived[key] = build()
+        return self._derived[key]
+
+
+class Pool(_Remembers):
     """Rows that many samples share, so that each model encodes them once."""
 
-    frame: pd.DataFrame
-    outcome: Outcome
-    groups: np.ndarray | None = None
-    _derived: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+    def __init__(self, frame: pd.DataFrame, outcome: Outcome, groups: np.ndarray | None) -> None:
+        super().__init__()
+        self.frame, self.outcome, self.groups = frame, outcome, groups
 
     @property
     def y(self) -> np.ndarray:
-        return self.derived("y", self.outcome.read)
-
-    def derived(self, key: Hashable, build: Callable[[pd.DataFrame], Derived]) -> Derived:
-        """``build(frame)``, remembered under ``key``."""
-        if key not in self._derived:
-            self._derived[key] = build(self.frame)
-        return self._derived[key]
+        return self.derived("y", lambda: self.outcome.read(self.frame))
 
     def __len__(self) -> int:
         return len(self.frame)
 
 
-class Sample:
+class Sample(_Remembers):
     """Some rows of a pool; all of them by default."""
 
     def __init__(self, pool: Pool, rows: np.ndarray | slice = slice(None)) -> None:
+        super().__init__()
         self.pool, self.rows = pool, rows
         self.y = self.take(pool.y)
 
@@ -50,7 +53,7 @@ class Sample:
     def subset(self, mask: np.ndarray) -> "Sample":
         return Sample(self.pool, self.take(np.arange(len(self.pool)))[mask])
 
-    @cached_property
+    @property
     def frame(self) -> pd.DataFrame:
         return self.pool.frame.iloc[self.rows]
 

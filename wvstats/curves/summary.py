@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from wvstats.arguments import one_of
+from wvstats.arguments import confidence_level, one_of
 from wvstats.curves.metrics import METRICS
-from wvstats.curves.table import metric_values, resolve_metric
+from wvstats.curves.table import metric_values, resolve_metric, shared_variance
 
 UNBOUNDED = (-np.inf, np.inf)
 
@@ -55,7 +55,7 @@ def summarize_curve(
     cells = values.sort_values("m", kind="stable").groupby(["model", "m"], sort=False)
     fits = cells["test"].count()
     summary = pd.DataFrame({"fits": fits, "failed": cells.size() - fits})
-    overlap = _overlap(curve, test_share)
+    overlap = shared_variance(curve, test_share)
     for name, limits in quantities.items():
         estimates = _intervals(cells[name], level, overlap).clip(*limits)
         summary[[name, f"{name}_lower", f"{name}_upper"]] = estimates
@@ -97,26 +97,13 @@ def compare_models(
     paired = values.pivot(index=["m", "repeat"], columns="model", values="test")
     one, other = one_of(first, paired.columns, "first"), one_of(second, paired.columns, "second")
     differences = (paired[one] - paired[other]).groupby("m")
-    comparison = _intervals(differences, level, _overlap(curve, test_share))
+    comparison = _intervals(differences, level, shared_variance(curve, test_share))
     comparison.insert(0, "pairs", differences.count())
     return comparison.rename(columns={"mean": "difference"}).reset_index()
 
 
-def _overlap(curve: Any, test_share: float | None) -> float:
-    """The variance that all repeats share, as a multiple of the variance between them.
-
-    Test parts of n rows from a table of N vary by s2 (1/n - 1/N) about the table's own score, which
-    is off by s2 / N however many repeats there are. The ratio is n / (N - n).
-    """
-    share = getattr(curve, "attrs", {}).get("test_share", 0) if test_share is None else test_share
-    if not 0 <= share < 1:
-        raise ValueError(f"test_share must be at least 0 and below 1; got {share}")
-    return share / (1 - share)
-
-
 def _intervals(cells: Any, level: float, overlap: float) -> pd.DataFrame:
-    if not 0 < level < 1:
-        raise ValueError(f"level must be between 0 and 1, such as 0.9; got {level}")
+    level = confidence_level(level)
     count, mean = cells.count(), cells.mean()
     margin = stdtrit(count - 1, (1 + level) / 2) * cells.std() * np.sqrt(1 / count + overlap)
     return pd.DataFrame({"mean": mean, "lower": mean - margin, "upper": mean + margin})

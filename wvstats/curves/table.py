@@ -47,6 +47,18 @@ def metric_values(curve: Any, metric: str | None) -> pd.DataFrame:
     return values
 
 
+def shared_variance(curve: Any, test_share: float | None = None) -> float:
+    """The variance that all repeats share, as a multiple of the variance between them.
+
+    Test parts of n rows from a table of N vary by s2 (1/n - 1/N) about the table's own score, which
+    is off by s2 / N however many repeats there are. The ratio is n / (N - n).
+    """
+    share = getattr(curve, "attrs", {}).get("test_share", 0) if test_share is None else test_share
+    if not 0 <= share < 1:
+        raise ValueError(f"test_share must be at least 0 and below 1; got {share}")
+    return share / (1 - share)
+
+
 def _numbers(frame: pd.DataFrame, name: str) -> np.ndarray:
     values = column(frame, name, "curve")
     try:

@@ -77,7 +77,10 @@ class TableSource(Source):
         whole, self._units, kept = table_units(table, problem)
         self._pool, self._seed = whole.pool, seed
         self._unit = "rows" if table.groups is None else "groups"
-        self._recent_orders: dict[int, Order] = {}
+        self._recent: dict[int, tuple[Order, Sample]] = {}
+        # An estimator may depend on the order of its rows. A formula does not, and rows in the
+        # table's order are several times faster to gather.
+        self._shuffles = problem.has_estimators
         self.rows_left_out = len(kept) - len(whole)
         if self._given_test:
             _refuse_shared_groups(table, as_pandas(test, "test"))
@@ -112,24 +115,27 @@ class TableSource(Source):
             )
         # Cells of one repeat share a shuffle. Large ones go first, so that no worker ends late.
         ordered = sorted(cells, key=lambda cell: (cell.repeat, -cell.m))
-        return iter(batch_cells(ordered, most_fits, len(self._pool) / len(self._units)))
+        per_unit = len(self._pool) / len(self._units)
+        return iter(batch_cells(ordered, most_fits, per_unit, self._held_out * per_unit))
 
     def draws(self, batch: Batch) -> list[Draw]:
-        orders = {repeat: self._order(repeat) for repeat in {cell.repeat for cell in batch.cells}}
-        self._recent_orders = orders
-        tests = {
-            repeat: self._given_test
-            or Sample(self._pool, order.rows_of(self.largest, len(self._units)))
-            for repeat, order in orders.items()
-        }
-        return [
-            Draw(Sample(self._pool, orders[repeat].rows_of(0, m)), tests[repeat])
-            for m, repeat in batch.cells
-        ]
+        repeats = {cell.repeat for cell in batch.cells}
+        splits = {repeat: self._recent.get(repeat) or self._split(repeat) for repeat in repeats}
+        self._recent = splits
+        draws = []
+        for m, repeat in batch.cells:
+            order, test = splits[repeat]
+            rows = order.rows_of(0, m)
+            draws.append(Draw(Sample(self._pool, rows if self._shuffles else np.sort(rows)), test))
+        return draws
 
-    def _order(self, repeat: int) -> Order:
-        known = self._recent_orders.get(repeat)
-        return known or self._units.shuffled(generator(self._seed, Stream.TRAIN, repeat))
+    def _split(self, repeat: int) -> tuple[Order, Sample]:
+        order = self._units.shuffled(generator(self._seed, Stream.TRAIN, repeat))
+        held_out = np.sort(order.rows_of(self.largest, len(self._units)))
+        return order, self._given_test or Sample(self._pool, held_out)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_recent": {}}
 
 
 def _refuse_shared_groups(table: Table, test: pd.DataFrame) -> None:

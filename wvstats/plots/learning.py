@@ -172,7 +172,7 @@ def _view(data: pd.DataFrame, metric: str) -> tuple[float, float] | None:
     everything = data[["estimate", "lower", "upper"]].stack()
     low = max(settled.min() - margin, everything.min())
     high = min(settled.max() + margin, everything.max())
-    return (low, high) if 2 * (high - low) < everything.max() - everything.min() else None
+    return (low, high) if 4 * (high - low) < everything.max() - everything.min() else None
 
 
 def _bands_and_lines(

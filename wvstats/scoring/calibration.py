@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from wvstats.arguments import one_of, whole_number
+from wvstats.arguments import confidence_level, one_of, whole_number
 from wvstats.scoring.rows import read_rows
-from wvstats.scoring.vectors import confidence_level
 
 
 def calibration_table(

@@ -9,13 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from wvstats.arguments import whole_number
+from wvstats.arguments import confidence_level, whole_number
 from wvstats.progress import progress_bar
 from wvstats.scoring.confusion import Confusion, Costs
 from wvstats.scoring.picking import Goal, Limits, NoThreshold
 from wvstats.scoring.rows import Rows, read_rows
 from wvstats.scoring.tally import Tally, tally
-from wvstats.scoring.vectors import confidence_level
 
 REPORTED_METRICS = ("cost", "accuracy", "sensitivity", "specificity", "precision")
 

@@ -1,6 +1,5 @@
 """Users' columns, from any library, as one-dimensional arrays."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -65,12 +64,3 @@ def refuse_missing(missing: NDArray[np.bool_], argument: str) -> None:
             f"{argument} has {count} missing value{'s' if count > 1 else ''} "
             f"in {len(missing)} rows. Drop or fill those rows first."
         )
-
-
-def confidence_level(level: Any) -> float:
-    """``level``, if it lies strictly between 0 and 1."""
-    if not isinstance(level, Real):
-        raise TypeError(f"level must be a number; got {type(level).__name__}")
-    if not 0 < float(level) < 1:
-        raise ValueError(f"level must lie between 0 and 1, as 0.9 does; got {level}")
-    return float(level)
