@@ -1,4 +1,4 @@
-"""Run the code in gallery.md, and save ``plot`` to the image that follows each block."""
+"""Run the code in the gallery and the README, and save ``plot`` to the image that follows each block."""
 
 import re
 from contextlib import chdir
@@ -12,18 +12,19 @@ DOCS = Path(__file__).resolve().parent
 BLOCK = re.compile(r"```python\n(.*?)```\s*(?:!\[[^\]]*\]\((.*?)\))?", re.DOTALL)
 
 
-def main() -> None:
+def draw(page: Path) -> None:
     namespace: dict = {}
     with TemporaryDirectory() as scratch, chdir(scratch):
-        for code, image in BLOCK.findall((DOCS / "gallery.md").read_text(encoding="utf-8")):
+        for code, image in BLOCK.findall(page.read_text(encoding="utf-8")):
             exec(code, namespace)
             if image:
                 drawing = BytesIO()
                 namespace["plot"].save(drawing, format="png", dpi=90, verbose=False)
                 # A palette image is a third of the size.
                 small = Image.open(drawing).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE)
-                small.save(DOCS / image, optimize=True)
+                small.save(page.parent / image, optimize=True)
 
 
 if __name__ == "__main__":
-    main()
+    draw(DOCS / "gallery.md")
+    draw(DOCS.parent / "README.md")
