@@ -30,6 +30,8 @@ def as_pandas(frame: Any, argument: str) -> pd.DataFrame:
     for name, dtype in table.schema.items():
         if isinstance(dtype, nw.Enum):
             converted[name] = pd.Categorical(converted[name], dtype.categories, ordered=False)
+        elif dtype == nw.Date:  # pandas would make timestamps of them.
+            converted[name] = converted[name].astype("date32[pyarrow]")
     return converted
 
 

@@ -147,3 +147,18 @@ def test_tall_fits_equal_glm_however_they_start(trouble):
         p = wv.glm("y ~ a + b", train, family="binomial").predict(test, type="response")
         assert row.test_deviance == pytest.approx(plain_deviance(p, test["y"]), abs=1e-9)
         assert trouble != "separated" or row.note == "separated"
+
+
+def test_warnings_of_single_fits_become_notes():
+    with pytest.warns(wv.CurveWarning) as caught:
+        curve = wv.learning_curve(linear_rows, [30], model="y ~ bs(a, 4)", repeats=3, test=2000)
+    assert len(caught) == 1
+    assert curve["note"].str.contains("warned: .*beyond the boundary knots").all()
+
+
+def test_deviances_of_different_families_are_not_compared():
+    frame = table(linear_rows, 100).abs()
+    models = {"gamma": wv.Glm("y ~ a", "Gamma", "log"), "gaussian": "y ~ a"}
+    assert "test_deviance" not in wv.learning_curve(frame, [50], model=models)
+    with pytest.raises(ValueError, match="different families"):
+        wv.learning_curve(frame, [50], model=models, metrics="deviance")

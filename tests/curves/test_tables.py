@@ -3,8 +3,11 @@ import pandas as pd
 import polars as pl
 import pytest
 from pandas.testing import assert_frame_equal
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 import wvstats as wv
@@ -140,3 +143,19 @@ def test_the_frame_is_left_as_it_was():
     frame = HELD_AS["categorical"].copy()
     two_models(frame)
     assert_frame_equal(frame, HELD_AS["categorical"])
+
+
+def test_a_constant_text_column_changes_nothing():
+    options = {"sizes": [100], "repeats": 2}
+    assert_frame_equal(
+        wv.learning_curve(CLEAN.assign(country="NZ"), **options),
+        wv.learning_curve(CLEAN, **options),
+    )
+
+
+def test_gaps_in_a_column_that_a_pipeline_drops_cost_no_rows():
+    model = make_pipeline(make_column_transformer(("passthrough", ["a"])), LogisticRegression())
+    frame = CLEAN.assign(remark=["seen"] + [None] * 299)
+    assert (
+        wv.learning_curve(frame, model=model, repeats=1, metrics="auc", n_jobs=1)["m"].max() == 240
+    )

@@ -29,8 +29,8 @@ class EstimatorLearner(Learner):
         if not predictors:
             raise ValueError("an estimator needs a predictor column; the data has only the outcome")
         self.estimator = clone(estimator)
-        self.columns = predictors
-        self.complete_columns = [] if traits.takes_missing_cells(estimator) else predictors
+        self.columns = traits.columns_read(estimator, predictors)
+        self.complete_columns = [] if traits.takes_missing_cells(estimator) else self.columns
         self.output = traits.output(estimator)
         self.encodes_itself = traits.encodes_columns_itself(estimator)
         self.takes_categories = traits.takes_categories(estimator)
@@ -52,7 +52,8 @@ class EstimatorLearner(Learner):
 
     def standard(self, sample: Sample) -> pd.DataFrame:
         pool = sample.pool
-        whole = pool.derived("standard", lambda: standard_columns(pool.frame[list(self.columns)]))
+        columns = list(self.columns)
+        whole = pool.derived(("standard", *columns), lambda: standard_columns(pool.frame[columns]))
         return whole.iloc[sample.rows]
 
 

@@ -11,6 +11,7 @@ from wvstats.curves.samples import Sample
 from wvstats.curves.unseen import Anchors, level_lookups
 from wvstats.models.design import Design, Encoded
 from wvstats.models.fisher import Fits
+from wvstats.models.notices import collected_warnings
 from wvstats.smoothers.weights import FactoredWeights
 
 if TYPE_CHECKING:
@@ -87,10 +88,13 @@ class FormulaFit(Fit):
         return len(self.train) * weights.sum_of_squares() / len(sample)
 
     def _encode(self, sample: Sample) -> Encoded:
-        design = self._training.design
-        if self._lookups:
-            self._note_unseen(design.encode(sample.frame), slice(None))
-        return require_all_rows(design.encode(sample.frame, recode=self._lookups))
+        design, frame = self._training.design, sample.frame
+        with collected_warnings() as messages:
+            if self._lookups:
+                self._note_unseen(design.encode(frame), slice(None))
+            encoded = design.encode(frame, recode=self._lookups)
+        self.notes += [f"{notes.WARNED}: {message}" for message in messages]
+        return require_all_rows(encoded)
 
     def _note_unseen(self, encoded: Encoded | None, rows: np.ndarray | slice) -> bool:
         unseen = encoded is None or any(

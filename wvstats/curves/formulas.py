@@ -15,7 +15,6 @@ from wvstats.curves.outcome import Kind
 from wvstats.curves.samples import Pool, Sample
 from wvstats.curves.stacks import fit_stack, separated
 from wvstats.models.design import (
-    _ABOUT_LEVELS,
     Design,
     Encoded,
     formula_columns,
@@ -23,6 +22,7 @@ from wvstats.models.design import (
     model_response,
 )
 from wvstats.models.families import get_family
+from wvstats.models.notices import collected_warnings
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,7 @@ class FormulaLearner(Learner):
 
     @property
     def learns_transforms(self) -> bool:
-        """Whether a term, such as ``ns(x, 3)``, depends on the rows that it is learned from."""
-        return self._reference is not None and is_fitted(self._reference)
+        return self._reference is not None and self._reference.learns_transforms
 
     def prepare(self, pool: Pool) -> np.ndarray:
         try:
@@ -84,8 +83,11 @@ class FormulaLearner(Learner):
         return encoded.rows
 
     def encoding(self, pool: Pool) -> tuple[Design, Encoded]:
-        learn = partial(learn_design, self.formula, pool.frame, levels=self._reference)
-        return pool.derived(self.formula, learn)
+        return pool.derived(self.formula, partial(self._learn, pool.frame))
+
+    def _learn(self, frame: pd.DataFrame) -> tuple[Design, Encoded]:
+        with collected_warnings():  # They are about rows that get dropped, which the curve reports.
+            return learn_design(self.formula, frame, levels=self._reference, allow_one_level=True)
 
     def fit(
         self, trains: Sequence[Sample], seeders: Sequence[Seeder], *, for_threshold: bool = False
@@ -107,7 +109,7 @@ class FormulaLearner(Learner):
             raise ValueError("the draw has no row without missing cells")
         if not self.learns_transforms:
             return Training(train, *self.encoding(train.pool), train.rows)
-        design, encoded = learn_design(self.formula, train.frame, levels=self._reference)
+        design, encoded = self._learn(train.frame)
         return Training(train, design, require_all_rows(encoded), slice(None))
 
     def _fit_stack(self, stack: list[Training]) -> list[Fit | Exception]:
@@ -153,7 +155,3 @@ class FormulaLearner(Learner):
             fit: {"deviance": deviance, "accuracy": accuracy}
             for fit, deviance, accuracy in zip(ready, deviances, accuracies, strict=True)
         }
-
-
-def is_fitted(design: Design) -> bool:
-    return any(not label.startswith(_ABOUT_LEVELS) for label, _ in design.learned)

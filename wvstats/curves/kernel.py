@@ -33,18 +33,20 @@ MANTISSA_BITS, EXPONENT_BIAS = 52, 1023
 _compiled = njit(cache=True, nogil=True, fastmath={"contract", "nnan", "nsz"})
 
 
-@intrinsic
-def _bits(_: Any, value: Any) -> Any:
+def _float_to_bits(_: Any, value: Any) -> Any:
     return types.int64(types.float64), _reinterpret
 
 
-@intrinsic
-def _from_bits(_: Any, value: Any) -> Any:
+def _bits_to_float(_: Any, value: Any) -> Any:
     return types.float64(types.int64), _reinterpret
 
 
 def _reinterpret(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.bitcast(arguments[0], context.get_value_type(signature.return_type))
+
+
+_bits: Any = intrinsic(_float_to_bits)
+_from_bits: Any = intrinsic(_bits_to_float)
 
 
 class LogisticTestSet:

@@ -33,6 +33,11 @@ def read_metrics(
         if name in chosen:
             raise ValueError(f"metrics has two named {name!r}. Name them with a dict.")
         chosen[name] = metric = _read_metric(given, outcome.kind)
+        if metric.given == "deviance" and len(outcome.family_names) > 1:
+            raise ValueError(
+                f"deviances of different families ({', '.join(sorted(outcome.family_names))}) "
+                "cannot be compared. Choose another metric, such as mse."
+            )
         for model, output in outputs.items():
             if output < metric.needs:
                 raise ValueError(
@@ -47,7 +52,8 @@ def read_metrics(
 
 def _default_names(outcome: Outcome, output: Output) -> list[str]:
     if outcome.kind is Kind.NUMERIC:
-        return ["mse", "r2"] if outcome.family_names <= {"gaussian"} else ["deviance", "mse"]
+        names = outcome.family_names
+        return ["mse", "r2"] if len(names) > 1 or "gaussian" in names else ["deviance", "mse"]
     return [["accuracy"], ["auc", "accuracy"], ["deviance", "accuracy"]][output]
 
 

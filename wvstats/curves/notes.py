@@ -20,11 +20,11 @@ class CurveWarning(UserWarning):
 
 
 def join(notes: Iterable[str]) -> str:
-    return SEPARATOR.join(dict.fromkeys(notes))
+    return SEPARATOR.join(note.replace(SEPARATOR, ", ") for note in dict.fromkeys(notes))
 
 
 def with_reason(note: str, error: BaseException) -> str:
-    reason = " ".join(str(error).split()).replace(SEPARATOR, ", ")
+    reason = " ".join(str(error).split())
     return f"{note}: {type(error).__name__}: {reason}"
 
 

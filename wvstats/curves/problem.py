@@ -111,7 +111,7 @@ def _named(model: Any) -> dict[str, Any]:
         if not (is_estimator or isinstance(one, str | Glm)):
             raise TypeError(
                 "model must be a formula, a Glm, a scikit-learn estimator such as "
-                f"RandomForestClassifier(), or a dict of them by name; got {one!r}"
+                f"RandomForestClassifier(), or a dict of them by name; got {type(one).__name__}"
             )
     if not isinstance(model, Mapping):
         last_step = model.steps[-1][1] if hasattr(model, "steps") else model

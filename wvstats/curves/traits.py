@@ -1,7 +1,9 @@
 """What a scikit-learn estimator takes and gives, read from its parts and tags."""
 
+from collections.abc import Hashable, Sequence
 from typing import Any
 
+import numpy as np
 from sklearn.base import is_classifier, is_regressor
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier
@@ -33,6 +35,17 @@ def encodes_columns_itself(estimator: Any) -> bool:
         for part in _parts(estimator)[1:]
         if hasattr(part, "transform")
     )
+
+
+def columns_read(estimator: Any, predictors: Sequence[Hashable]) -> Sequence[Hashable]:
+    """All the predictors, unless its first step picks some by name and drops the rest."""
+    first = estimator[0] if isinstance(estimator, Pipeline) else None
+    if not isinstance(first, ColumnTransformer) or first.remainder != "drop":
+        return predictors
+    named = [name for *_, picked in first.transformers for name in np.ravel(picked).tolist()]
+    if not named or not all(isinstance(name, str) and name in predictors for name in named):
+        return predictors
+    return [name for name in predictors if name in named]
 
 
 def takes_categories(estimator: Any) -> bool:

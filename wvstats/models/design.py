@@ -81,6 +81,11 @@ class Design:
         """The levels of each factor. Logicals always have both of theirs and are not listed."""
         return {c.label: c.names for c in self.codings if c.kind in ("factor", "ordered")}
 
+    @property
+    def learns_transforms(self) -> bool:
+        """Whether a term, such as ``ns(x, 3)``, depends on the rows that it was learned from."""
+        return any(not label.startswith(_ABOUT_LEVELS) for label, _ in self.learned)
+
     def encode(
         self,
         frame: pd.DataFrame,
@@ -151,6 +156,7 @@ def learn_design(
     frame: pd.DataFrame,
     *,
     levels: Design | None = None,
+    allow_one_level: bool = False,
     offset: str | None = None,
     usable: np.ndarray | None = None,
 ) -> tuple[Design, Encoded]:
@@ -186,9 +192,16 @@ def learn_design(
     response_levels: tuple[str, ...] = ()
     if isinstance(outcome, Factor) and not outcome.is_text:
         response_levels = _levels(outcome, levels.response_levels if levels else ())
+    codings = _learn_codings(terms, values, levels)
+    for coding in () if allow_one_level else codings:
+        if coding.kind in ("factor", "ordered") and len(coding.names) < 2:
+            raise ValueError(
+                f"{coding.label} has only the level {coding.names[0]!r} in the complete rows; "
+                "contrasts can be applied only to factors with 2 or more levels"
+            )
     design = Design(
         terms,
-        _learn_codings(terms, values, levels),
+        codings,
         tuple(sorted(learned.items())),
         response_levels,
         tuple(columns.time_units.items()),
@@ -220,11 +233,6 @@ def _learn_codings(
         lay_out(terms, tuple(unsorted.values())).require_room(len(values[terms.response]))
     for label, factor in factors.items():
         names = _levels(factor, other.levels.get(label, ()) if other else ())
-        if len(names) < 2 and other is None:
-            raise ValueError(
-                f"{label} has only the level {names[0]!r} in the complete rows; "
-                "contrasts can be applied only to factors with 2 or more levels"
-            )
         codings[label] = codings[label]._replace(names=names)
     return tuple(codings.values())
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from numbers import Real
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +10,7 @@ import pandas as pd
 from scipy import stats
 from scipy.interpolate import make_interp_spline
 
-from wvstats.arguments import one_of
+from wvstats.arguments import confidence_level, one_of
 
 if TYPE_CHECKING:
     from wvstats.models.fit import GlmFit
@@ -24,8 +23,7 @@ def confint(
     fit: GlmFit, parm: str | Sequence[str] | None, level: float, method: str
 ) -> pd.DataFrame:
     one_of(method, ("profile", "wald"), "method")
-    if not isinstance(level, Real) or not 0 < level < 1:
-        raise ValueError(f"level must lie between 0 and 1, such as 0.95; got {level!r}")
+    level = confidence_level(level)
     names = fit.design.column_names
     asked = names if parm is None else [parm] if isinstance(parm, str) else parm
     tails = np.array([1 - level, 1 + level]) / 2

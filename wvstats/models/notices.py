@@ -2,6 +2,11 @@
 
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 
 class GlmWarning(UserWarning):
@@ -15,8 +20,21 @@ class GlmWarning(UserWarning):
     """
 
 
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """Gather the messages and show none. Unlike ``catch_warnings``, this is safe in threads."""
+    token = _collected.set(messages := list[str]())
+    try:
+        yield messages
+    finally:
+        _collected.reset(token)
+
+
 def warn(message: str) -> None:
     """Warn at the user's line, however deep in the package the cause was found."""
+    if (collected := _collected.get()) is not None:
+        collected.append(message)
+        return
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("wvstats."):
         frame, level = frame.f_back, level + 1

@@ -203,4 +203,5 @@ def _bands_and_lines(
 
 
 def _log_scale() -> Any:
-    return p9.scale_x_log10(breaks=breaks_log(n=6), labels=label_comma())
+    breaks: Any = breaks_log(n=6)
+    return p9.scale_x_log10(breaks=breaks, labels=label_comma())
