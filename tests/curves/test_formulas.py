@@ -162,3 +162,15 @@ def test_deviances_of_different_families_are_not_compared():
     assert "test_deviance" not in wv.learning_curve(frame, [50], model=models)
     with pytest.raises(ValueError, match="different families"):
         wv.learning_curve(frame, [50], model=models, metrics="deviance")
+
+
+def test_a_factor_with_many_levels():
+    def rows(m, rng):
+        return linear_rows(m, rng).assign(b=rng.integers(100, size=m).astype(str))
+
+    for row, train, test in run(rows, [60], 2, metrics=["mse", "effective_parameters"]):
+        counts = train["b"].value_counts().sort_index()
+        recoded = test.assign(b=test["b"].where(test["b"].isin(counts.index), counts.idxmax()))
+        errors = wv.glm("y ~ .", train).predict(recoded) - test["y"]
+        assert row.test_mse == pytest.approx(np.mean(errors**2))
+        assert row.train_effective_parameters == pytest.approx(len(counts) + 1)

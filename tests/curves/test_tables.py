@@ -159,3 +159,11 @@ def test_gaps_in_a_column_that_a_pipeline_drops_cost_no_rows():
     assert (
         wv.learning_curve(frame, model=model, repeats=1, metrics="auc", n_jobs=1)["m"].max() == 240
     )
+
+
+@pytest.mark.parametrize("model", ["y ~ .", DecisionTreeClassifier()])
+def test_an_identifier_is_refused_as_a_predictor(model):
+    frame = CLEAN.assign(**{"row id": [f"r{k}" for k in range(300)]})
+    with pytest.raises(ValueError, match="'row id' has 300 different texts"):
+        wv.learning_curve(frame, model=model)
+    assert len(wv.learning_curve(frame, [50], model="y ~ . - `row id`", repeats=1)) == 1

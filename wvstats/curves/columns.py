@@ -1,6 +1,6 @@
-"""Text, categorical and date columns, in a form that an estimator can use."""
+"""Text, categorical and date columns, in a form that a model can use."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,21 @@ import pandas as pd
 from wvstats.models.formula.columns import Columns
 from wvstats.models.formula.values import Factor, Value, numbers
 from wvstats.smoothers.weights import require_memory
+
+
+def refuse_identifiers(frame: pd.DataFrame, predictors: Iterable[Hashable]) -> None:
+    """Text that hardly ever repeats can only be memorised, and slowly."""
+    if len(frame) < 100:
+        return
+    columns = Columns(frame)
+    for name in predictors:
+        value = columns[str(name)]
+        if isinstance(value, Factor) and (count := len(value.used_levels())) > 0.9 * len(frame):
+            raise ValueError(
+                f"column {name!r} has {count:,} different texts in {len(frame):,} rows, so as a "
+                "predictor it could only be memorised. If it is an identifier, drop it; if it "
+                "holds numbers or dates, convert it."
+            )
 
 
 def standard_columns(frame: pd.DataFrame) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from sklearn.base import clone, is_classifier
 
 from wvstats import smoothers
 from wvstats.curves import notes, traits
-from wvstats.curves.columns import Levels, standard_columns
+from wvstats.curves.columns import Levels, refuse_identifiers, standard_columns
 from wvstats.curves.learner import Fit, Learner, Seeder
 from wvstats.curves.metrics import Output
 from wvstats.curves.ordering import Units, fold_masks
@@ -25,7 +25,7 @@ THRESHOLD_ROWS = 2000
 
 
 class EstimatorLearner(Learner):
-    def __init__(self, estimator: Any, predictors: Sequence[Hashable]) -> None:
+    def __init__(self, estimator: Any, frame: pd.DataFrame, predictors: Sequence[Hashable]) -> None:
         if not predictors:
             raise ValueError("an estimator needs a predictor column; the data has only the outcome")
         self.estimator = clone(estimator)
@@ -34,6 +34,8 @@ class EstimatorLearner(Learner):
         self.output = traits.output(estimator)
         self.encodes_itself = traits.encodes_columns_itself(estimator)
         self.takes_categories = traits.takes_categories(estimator)
+        if not self.encodes_itself:
+            refuse_identifiers(frame, predictors)
 
     def fit(
         self, trains: Sequence[Sample], seeders: Sequence[Seeder], *, for_threshold: bool = False

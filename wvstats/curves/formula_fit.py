@@ -40,11 +40,15 @@ def require_all_rows(encoded: Encoded) -> Encoded:
 
 
 class FormulaFit(Fit):
-    def __init__(self, training: Training, learner: "FormulaLearner", fits: Fits, k: int) -> None:
+    def __init__(
+        self, training: Training, learner: "FormulaLearner", fits: Fits, k: int, used: np.ndarray
+    ) -> None:
+        """The ``k``th fit of a stack, which had the ``used`` columns of the design."""
         super().__init__(training.sample)
-        self._training, self._learner = training, learner
+        self._training, self._learner, self._used = training, learner, used
         self._estimated = ~np.isnan(fits.coefficients[k])
-        self._coefficients = np.where(self._estimated, fits.coefficients[k], 0)
+        self._coefficients = np.zeros(len(used))
+        self._coefficients[used] = np.where(self._estimated, fits.coefficients[k], 0)
         self._fitted, self._working_weights = fits.fitted[k], fits.working_weights[k]
         self._triangular = fits.triangular[k]
         self._lookups = level_lookups(training.design, training.encoded, training.rows)
@@ -81,7 +85,8 @@ class FormulaFit(Fit):
 
     def effective_parameters(self, sample: Sample) -> float:
         """Those of the linear smoother that its last weighted step is."""
-        root = np.linalg.inv(self._triangular)[:, self._estimated]
+        root = np.zeros((len(self._used), self._estimated.sum()))
+        root[self._used] = np.linalg.inv(self._triangular)[:, self._estimated]
         train = columns_of(self._training.encoded, self._training.rows).T @ root
         query = train if sample is self.train else self._encode(sample).matrix @ root
         weights = FactoredWeights(query, self._working_weights[:, None] * train)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from wvstats.curves import notes
+from wvstats.curves.columns import refuse_identifiers
 from wvstats.curves.formula_fit import FormulaFit, Training, columns_of, require_all_rows
 from wvstats.curves.learner import Fit, Learner, Seeder
 from wvstats.curves.outcome import Kind
@@ -20,9 +21,14 @@ from wvstats.models.design import (
     formula_columns,
     learn_design,
     model_response,
+    quote_name,
 )
 from wvstats.models.families import get_family
+from wvstats.models.formula.terms import expand
 from wvstats.models.notices import collected_warnings
+
+# A fit with more columns than this is made alone, without those that its rows leave empty.
+WIDE = 64
 
 
 @dataclass(frozen=True)
@@ -63,6 +69,10 @@ class FormulaLearner(Learner):
         self.formula = spec.formula
         left, right = formula_columns(spec.formula, frame.columns)
         self.columns = self.complete_columns = [c for c in frame.columns if str(c) in left + right]
+        terms = expand(spec.formula, tuple(map(str, frame.columns)))
+        refuse_identifiers(
+            frame, [c for c in self.columns if quote_name(str(c)) in terms.predictors]
+        )
         # The first pool's design. Later pools keep its levels, so that their matrices line up.
         self._reference: Design | None = None
 
@@ -93,11 +103,12 @@ class FormulaLearner(Learner):
         self, trains: Sequence[Sample], seeders: Sequence[Seeder], *, for_threshold: bool = False
     ) -> list[Fit | Exception]:
         fits: dict[int, Fit | Exception] = {}
-        stacks: dict[tuple[int, int], dict[int, Training]] = defaultdict(dict)
+        stacks: dict[tuple, dict[int, Training]] = defaultdict(dict)
         for index, train in enumerate(trains):
             try:
                 training = self._training(train)
-                stacks[len(train), training.encoded.matrix.shape[1]][index] = training
+                width = training.encoded.matrix.shape[1]
+                stacks[len(train), width, index if width > WIDE else None][index] = training
             except ValueError as error:
                 fits[index] = error
         for stack in stacks.values():
@@ -117,17 +128,21 @@ class FormulaLearner(Learner):
         columns = parts[0][None] if len(parts) == 1 else np.array(parts)
         offsets = [one.encoded.offset[one.rows] for one in stack if one.encoded.offset is not None]
         y = np.array([training.sample.y for training in stack], dtype=float)
+        used = (
+            columns[0].any(axis=1) if columns.shape[1] > WIDE else np.ones(columns.shape[1], bool)
+        )
+        columns = columns if used.all() else columns[:, used]
         fits = fit_stack(columns.mT, y, self.family, np.array(offsets) if offsets else None)
 
         diverging = separated(fits, self.family)
         flags = {
-            notes.ALIASED: np.isnan(fits.coefficients).any(axis=1),
+            notes.ALIASED: np.isnan(fits.coefficients).any(axis=1) | ~used.all(),
             notes.SEPARATED: diverging & (y.min(axis=1) < y.max(axis=1)),  # Else "one class".
             notes.NOT_CONVERGED: ~fits.converged & ~diverging,
         }
         results: list[Fit | Exception] = []
         for k, training in enumerate(stack):
-            fit = FormulaFit(training, self, fits, k)
+            fit = FormulaFit(training, self, fits, k, used)
             fit.notes += [note for note, flagged in flags.items() if flagged[k]]
             results.append(ValueError(fits.errors[k]) if fits.errors[k] else fit)
         return results

@@ -91,7 +91,9 @@ def define_problem(
         else:
             from wvstats.curves.estimators import EstimatorLearner  # scikit-learn is slow to load.
 
-            learners[name] = EstimatorLearner(spec, frame.columns.drop(outcome_columns).tolist())
+            learners[name] = EstimatorLearner(
+                spec, frame, frame.columns.drop(outcome_columns).tolist()
+            )
     families = {one.family for one in learners.values() if isinstance(one, FormulaLearner)}
     used = {name for one in learners.values() for name in one.columns}
     complete = {name for one in learners.values() for name in one.complete_columns}
