@@ -117,8 +117,8 @@ def panels_plot(points: pd.DataFrame, width: float) -> p9.ggplot:
 def error_scale(grid: pd.DataFrame, shown: pd.Series, metric: str) -> list[Any]:
     """Cut off a peak so tall that it would flatten the rest, and say how tall it is."""
     errors = grid[f"test_{metric}"]
-    top = 1.2 * max(errors[grid["raw_parameters"].idxmin()], errors.median())
-    if not shown.max() > 2.5 * top > 0:
+    top = 1.5 * max(errors[grid["raw_parameters"].idxmin()], errors.median())
+    if not shown.max() > 2 * top > 0:
         return []
     return [
         p9.coord_cartesian(ylim=(shown.min(), top)),

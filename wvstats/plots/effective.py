@@ -16,14 +16,7 @@ def effective_parameters_plot(
 ) -> p9.ggplot:
     """Effective parameters on the training and the test rows, along a path through a grid.
 
-    Parameters
-    ----------
-    grid : DataFrame
-        From ``complexity_grid``.
-    switch_at : number, None or a sequence of them
-        The path, as in ``descent_path``.
-    title : str
-        The figure's title.
+    The arguments are those of ``double_descent_plot``.
 
     Examples
     --------
@@ -40,12 +33,7 @@ def effective_axes_plot(
 ) -> p9.ggplot:
     """Effective parameters on the training and the test rows, along each axis of a grid alone.
 
-    Parameters
-    ----------
-    grid : DataFrame
-        From ``complexity_grid``.
-    title : str
-        The figure's title.
+    The arguments are those of ``double_descent_plot``.
 
     Examples
     --------
@@ -69,16 +57,7 @@ def unfolded_plot(
     The path is coloured by the axis that grew. Each dotted contour holds the second axis at one
     of its values and moves along the first.
 
-    Parameters
-    ----------
-    grid : DataFrame
-        From ``complexity_grid``.
-    metric : {"mse", "error"}
-        Squared error, or the share of rows misclassified.
-    switch_at : number, None or a sequence of them
-        The path, as in ``descent_path``.
-    title : str
-        The figure's title.
+    The arguments are those of ``double_descent_plot``.
 
     Examples
     --------

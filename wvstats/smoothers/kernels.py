@@ -63,32 +63,37 @@ def add_boosted_weights(
     n, queries = out.shape
     own, common, total = np.zeros((n, queries)), np.zeros(queries), np.zeros(queries)
     change = np.empty((sizes.shape[1], queries))
+    rest, shift = np.empty(queries), np.empty(queries)
     others = np.empty(n, np.uint32)
     for stage in range(len(query_leaves) - 1, -1, -1):
-        leaves, size = train_leaves[stage], sizes[stage]
+        leaves, size, rate = train_leaves[stage], sizes[stage], rates[stage]
         largest, count = size.argmax(), np.uint32(0)
         for row in range(n):
             others[count] = row
             count += np.uint32(leaves[row] != largest)
 
-        # Each leaf's share of the query, less the weight that its rows have so far.
+        # The weight that each leaf's rows have so far. The largest leaf has the rest of the total.
         for leaf in range(len(size)):
             for query in range(queries):
-                change[leaf, query] = -size[leaf] * common[query]
+                change[leaf, query] = size[leaf] * common[query]
         for row in others[:count]:
             leaf = leaves[row]
             for query in range(queries):
-                change[leaf, query] -= own[row, query]
-        change[largest] = 0.0
-        change[largest] = -total - change.sum(axis=0)
+                change[leaf, query] += own[row, query]
         for query in range(queries):
-            change[query_leaves[stage, query], query] += 1.0
-
-        shift = change[largest] * (rates[stage] / size[largest])
-        common += shift
-        total += rates[stage] * (1.0 - total)
+            rest[query] = total[query] + change[largest, query]
         for leaf in range(len(size)):
-            step = rates[stage] / max(size[leaf], 1)
+            for query in range(queries):
+                rest[query] -= change[leaf, query]
+
+        for query in range(queries):
+            change[largest, query] = rest[query]
+            change[query_leaves[stage, query], query] -= 1.0
+            shift[query] = -rate / size[largest] * change[largest, query]
+            common[query] += shift[query]
+            total[query] += rate * (1.0 - total[query])
+        for leaf in range(len(size)):
+            step = -rate / max(size[leaf], 1)
             for query in range(queries):
                 change[leaf, query] = step * change[leaf, query] - shift[query]
         for row in others[:count]:
