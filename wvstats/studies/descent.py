@@ -48,7 +48,7 @@ def families(data: Data) -> dict[str, Family]:
     leaves = [count for count in Trees().leaves if count is None or count <= n / 2]
     return {
         "trees": Trees(leaves),
-        "boosting": Boosting(members=(1, 2, 5, 10)) if n < SMALL_STUDY else Boosting(),
+        "boosting": Boosting(members=(1, 2, 3, 5)) if n < SMALL_STUDY else Boosting(),
         "fourier": fourier_family(data),
     }
 

@@ -14,7 +14,7 @@ from wvstats.smoothers.grids.problem import Problem
 from wvstats.smoothers.kernels import add_boosted_weights
 from wvstats.smoothers.kinds.boosting import QUERIES_IN_CACHE, node_sizes
 
-TREES_WORTH_PROCESSES = 10_000  # Threads start at once, but small trees mostly hold the GIL.
+TREES_WORTH_PROCESSES = 8000  # Threads start at once, but small trees mostly hold the GIL.
 
 
 class Boosting(Family):
