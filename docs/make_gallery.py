@@ -1,4 +1,4 @@
-"""Run the code in the gallery and the README, and save ``plot`` to the image that follows each block."""
+"""Run the gallery's and the README's code, and save ``plot`` to the image after each block."""
 
 import re
 from contextlib import chdir

@@ -29,7 +29,9 @@ def demo(
 @app.command()
 def descent(
     data: Annotated[str, typer.Option(help="digits, mnist or FILE.npz")] = "digits",
-    rows: Annotated[int | None, typer.Option(help="The number of training rows.")] = None,
+    rows: Annotated[
+        int | None, typer.Option(help="Training rows; by default 10,000 at most.")
+    ] = None,
     out: Out = Path("wvstats-descent"),
 ) -> None:
     """Double descent in trees, boosting and regression, unfolded by effective parameters."""

@@ -47,7 +47,7 @@ def three_classes(m, rng):
 
 def test_multiclass_metrics():
     chosen = ["deviance", "accuracy", "auc", "brier"]
-    row, truth, p = first_fit(three_classes, 100, LogisticRegression(C=0.1), chosen)
+    row, truth, p = first_fit(three_classes, 100, LogisticRegression(), chosen)
     indicators = pd.get_dummies(truth).to_numpy()
     assert row["test_deviance"] == pytest.approx(2 * metrics.log_loss(truth, p))
     assert row["test_accuracy"] == np.mean(p.argmax(axis=1) == indicators.argmax(axis=1))

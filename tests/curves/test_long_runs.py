@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -152,9 +153,10 @@ class Parcel:
     def __call__(self, prediction, truth):
         with (self.folder / "calls").open("a") as log:
             log.write(f"{os.getpid()}\n")
-        if len(lines(self.folder / "calls")) > 20 and (self.folder / "armed").exists():
-            (self.folder / "armed").unlink()
-            os.kill(os.getpid(), signal.SIGKILL)
+        if len(lines(self.folder / "calls")) > 20:
+            with suppress(FileNotFoundError):  # Only one worker can remove it.
+                (self.folder / "armed").unlink()
+                os.kill(os.getpid(), signal.SIGKILL)
         time.sleep(0.01)
         return np.abs(prediction - truth).max()
 

@@ -93,11 +93,11 @@ def recognize(
                 "Use a classifier or the binomial family, or convert the column to numbers."
             )
         return Outcome(response, Kind.NUMERIC)
+    if is_number and positive is None and not classify and not _is_zero_or_one(values):
+        return Outcome(response, Kind.NUMERIC)
     try:
         as_truth(values, positive=positive, argument=response.description)
     except UnknownLabels:
-        if is_number and not classify:
-            return Outcome(response, Kind.NUMERIC)
         if is_number and (values.to_numpy(dtype=float) % 1).any():
             raise ValueError(
                 f"{response.description} holds fractions, but the model predicts classes"
@@ -109,3 +109,7 @@ def recognize(
             raise
         positive = classes[1]  # As in R, a factor's first level is the failure.
     return Outcome(response, Kind.BINARY, positive)
+
+
+def _is_zero_or_one(numbers: pd.Series) -> bool:
+    return bool(np.isin(numbers.to_numpy(dtype=float), (0, 1)).all())

@@ -1,8 +1,9 @@
 """Runs batches through joblib, in threads, in processes or on a Dask cluster."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from itertools import islice
-from typing import Any
 
 from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import get_active_backend
@@ -28,20 +29,17 @@ def run(study: Study, batches: Iterator[Batch], n_jobs: int) -> Iterator[Results
         prefer="processes" if in_python else "threads",
         return_as="generator_unordered",
     )
-    shared = _shared_with_workers(study)
-    with single_threaded(), parallel:
+    with _task(study) as task, single_threaded(), parallel:
         while wave:
-            finished = parallel(delayed(_task)(shared, batch) for batch in wave)
+            finished = parallel(delayed(task)(batch) for batch in wave)
             wave = list(islice(batches, size))
             yield from finished
 
 
-def _shared_with_workers(study: Study) -> Any:
-    """Under Dask, a handle to a copy that every worker holds, so that losing one loses no data."""
+def _task(study: Study) -> AbstractContextManager[Callable[[Batch], Results]]:
     client = getattr(get_active_backend()[0], "client", None)
-    return study if client is None else client.scatter([study], broadcast=True, hash=False)[0]
+    if client is None:
+        return nullcontext(partial(fit_and_score, study))
+    from wvstats.curves.cluster import held_by_workers  # Dask is optional.
 
-
-def _task(shared: Any, batch: Batch) -> Results:
-    # Dask swaps the handle for the study, but joblib bypasses a cluster that is down to one core.
-    return fit_and_score(shared if isinstance(shared, Study) else shared.result(), batch)
+    return held_by_workers(study, client)
