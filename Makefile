@@ -4,8 +4,8 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 
 # The R on PATH, or else one that is installed into .r by the first of these that is present.
-CONDA ?= $(firstword $(shell command -v micromamba; command -v mamba; command -v conda))
-R := $(or $(shell command -v R),$(if $(CONDA)$(wildcard .r/bin/R),$(CURDIR)/.r/bin/R))
+CONDA ?= $(firstword $(shell command -v micromamba; command -v mamba; command -v conda; true))
+R := $(or $(shell command -v R; true),$(if $(CONDA)$(wildcard .r/bin/R),$(CURDIR)/.r/bin/R))
 WITH_R := PATH="$(dir $(R)):$$PATH" RPY2_CFFI_MODE=ABI
 
 .PHONY: demo test parity record lint notebooks docs benchmarks wheel-check test-oldest

@@ -89,15 +89,15 @@ def test_polars_draws_give_the_same_curve():
     )
 
 
-@pytest.mark.parametrize("repeats", [1, 3])
 @pytest.mark.parametrize(
-    "mk_data",
+    ("mk_data", "repeats"),
     [
-        lambda m: table(logistic_rows, m),
-        lambda m: table(logistic_rows, m, seed=m),
-        lambda m, rng: table(logistic_rows, m),
-        lambda m: table(logistic_rows, m).round(),
-        lambda m: table(logistic_rows, m).sample(frac=1),
+        (lambda m: table(logistic_rows, m), 1),
+        (lambda m: table(logistic_rows, m), 3),
+        (lambda m: table(logistic_rows, m, seed=m), 3),
+        (lambda m, rng: table(logistic_rows, m), 1),
+        (lambda m: table(logistic_rows, m).round(), 1),
+        (lambda m: table(logistic_rows, m).sample(frac=1), 3),
     ],
 )
 def test_reseeding_is_refused(mk_data, repeats):

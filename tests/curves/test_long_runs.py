@@ -180,3 +180,22 @@ def test_a_dask_cluster_survives_a_killed_worker_and_gets_the_data_once(source, 
     assert str(os.getpid()) not in workers
     assert all(arrivals.count(worker) == 1 for worker in workers)
     assert_frame_equal(on_cluster, curve(n_jobs=1), check_exact=True)
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_a_formula_on_a_slow_generator_saves_as_it_goes(n_jobs, tmp_path):
+    def curve(stop_at=None, **options):
+        recorder = Recorder(linear_rows)
+
+        def mk_data(m):
+            if len(recorder.draws) == stop_at:
+                raise ConnectionError
+            return recorder(m)
+
+        return wv.learning_curve(mk_data, [10, 20], repeats=30, test=50, n_jobs=n_jobs, **options)
+
+    path = tmp_path / "run.jsonl"
+    with pytest.raises(ConnectionError):
+        curve(stop_at=55, checkpoint=path)
+    assert len(lines(path)) > 1
+    assert_frame_equal(curve(checkpoint=path), curve(), check_exact=True)

@@ -5,9 +5,9 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 import pandas as pd
 
+from wvstats.memory import require_memory
 from wvstats.models.formula.columns import Columns
 from wvstats.models.formula.values import Factor, Value, numbers
-from wvstats.smoothers.weights import require_memory
 
 
 def refuse_identifiers(frame: pd.DataFrame, predictors: Iterable[Hashable]) -> None:

@@ -15,7 +15,7 @@ from wvstats.curves.evaluate import Study
 from wvstats.curves.fingerprint import digest, digest_draw
 from wvstats.curves.generators import GeneratorSource, Maker
 from wvstats.curves.metric_choice import read_metrics
-from wvstats.curves.plan import BATCH_FITS, Batch, Cell, plan_cells, read_sizes
+from wvstats.curves.plan import BATCH_FITS, FEWEST_BATCHES, Batch, Cell, plan_cells, read_sizes
 from wvstats.curves.problem import define_problem
 from wvstats.curves.runner import run
 from wvstats.curves.source import Source
@@ -107,7 +107,7 @@ def learning_curve(
     cells = plan_cells(listed or source.default_sizes(), repeats)
     outputs = {name: learner.output for name, learner in problem.learners.items()}
     study = Study(source, problem, read_metrics(metrics, problem.outcome, outputs), seed)
-    batches = source.batches(cells, 1 if problem.has_estimators else BATCH_FITS)
+    batches = source.batches(cells, _batch_fits(study, len(cells)))
 
     saved = None
     if checkpoint is not None:
@@ -118,6 +118,16 @@ def learning_curve(
     curve = _as_table(study, cells, rows)
     _report(curve, error, source.rows_left_out)
     return curve
+
+
+def _batch_fits(study: Study, fits: int) -> int:
+    """The most fits in a batch: fewer where the user's code, which may be slow, runs for each."""
+    if study.problem.has_estimators:
+        return 1
+    has_function = any(callable(metric.given) for metric in study.metrics.values())
+    if has_function or isinstance(study.source, GeneratorSource):
+        return min(BATCH_FITS, max(1, fits // FEWEST_BATCHES))
+    return BATCH_FITS
 
 
 def _fingerprint(study: Study, cells: list[Cell], first: Batch) -> dict[str, str]:

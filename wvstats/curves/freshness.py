@@ -31,29 +31,41 @@ def refuse_repeats(first: pd.DataFrame, second: pd.DataFrame) -> None:
 class RepeatCheck:
     """Watches a generator with its own random state, which an extra call would disturb.
 
-    Small draws can be equal by chance, so only then does it probe with two large ones.
+    Small draws can be alike by chance, so only then does it probe with two large ones.
     """
 
     def __init__(
-        self, probe: Callable[[], pd.DataFrame], used: Callable[[pd.DataFrame], pd.DataFrame]
+        self,
+        probe: Callable[[], pd.DataFrame],
+        used: Callable[[pd.DataFrame], pd.DataFrame],
+        test: pd.DataFrame,
     ) -> None:
         self._probe, self._used = probe, used
-        self._previous: pd.DataFrame | None = None
-        self._settled = False
+        self._previous = self._test = test
+        self._settled = self._suspect = False
 
     def see(self, draw: pd.DataFrame) -> None:
         if self._settled:
             return
-        if self._previous is not None and len(self._previous) == len(draw):
-            if same_rows(self._used(self._previous), self._used(draw)):
-                self.finish()
+        previous, self._previous = self._previous, self._used(draw)
+        if len(previous) == len(draw) and previous is not self._test:
+            self._suspect = same_rows(previous, self._previous)
+            self.finish()
             self._settled = True
-        self._previous = draw
+        elif not self._suspect:
+            self._suspect = _start_alike(previous, self._previous)
 
     def finish(self) -> None:
-        """Probe, unless two draws of one size were seen to differ."""
-        if not self._settled:
+        if self._suspect and not self._settled:
             refuse_repeats(self._used(self._probe()), self._used(self._probe()))
+
+
+def _start_alike(first: pd.DataFrame, second: pd.DataFrame) -> bool:
+    """Whether a column begins with the same values in both, as it does after one seed."""
+    rows = min(len(first), len(second), 10)
+    return any(
+        first[name].iloc[:rows].tolist() == second[name].iloc[:rows].tolist() for name in first
+    )
 
 
 class LeakCheck:

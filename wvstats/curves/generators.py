@@ -84,7 +84,7 @@ class GeneratorSource(Source):
 
     def _with_draws(self, batches: list[Batch], leaks: LeakCheck) -> Iterator[Batch]:
         probe = partial(self._maker, PROBE_ROWS, Stream.PROBE)
-        repeats = RepeatCheck(probe, self._problem.used_columns)
+        repeats = RepeatCheck(probe, self._problem.used_columns, self._test.pool.frame)
         for batch in batches:
             frame = self._draw(batch, repeats.see)
             leaks.see(frame)

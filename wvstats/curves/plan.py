@@ -15,6 +15,7 @@ from wvstats.arguments import whole_number
 # A batch is large enough to pay for its overheads, and small enough to share out and to hold.
 BATCH_FITS = 256
 BATCH_ROWS = 150_000
+FEWEST_BATCHES = 32
 
 
 class Cell(NamedTuple):

@@ -73,10 +73,6 @@ class Design:
         return self.terms.columns(self.terms.predictors + self.terms.offsets)
 
     @property
-    def response_variables(self) -> tuple[str, ...]:
-        return self.terms.columns([self.terms.response])
-
-    @property
     def levels(self) -> dict[str, tuple[str, ...]]:
         """The levels of each factor. Logicals always have both of theirs and are not listed."""
         return {c.label: c.names for c in self.codings if c.kind in ("factor", "ordered")}

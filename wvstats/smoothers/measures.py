@@ -4,10 +4,11 @@ from typing import Any
 
 import numpy as np
 
+from wvstats.memory import require_memory
 from wvstats.smoothers.registry import weights_of
 from wvstats.smoothers.rows import as_rows
 from wvstats.smoothers.verification import check_against_outcomes
-from wvstats.smoothers.weights import Weights, dense, require_memory
+from wvstats.smoothers.weights import Weights, dense
 
 
 def smoother_weights(model: Any, X_train: Any, X: Any = None, *, y_train: Any = None) -> np.ndarray:

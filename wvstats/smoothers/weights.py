@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import psutil
 from scipy import sparse
 
 BLOCK_ENTRIES = 2**23
@@ -67,13 +66,3 @@ class FactoredWeights(Weights):
 
 def dense(matrix: Any) -> np.ndarray:
     return matrix.toarray() if sparse.issparse(matrix) else np.asarray(matrix)
-
-
-def require_memory(numbers: float, purpose: str, advice: str) -> None:
-    """Refuse, before trying, to hold more double-precision numbers than there is room for."""
-    needed, available = 8 * numbers, psutil.virtual_memory().available
-    if needed > 0.9 * available:
-        raise ValueError(
-            f"{purpose} needs {needed / 1e9:,.1f} GB of memory, and {available / 1e9:,.1f} GB "
-            f"is available. {advice}"
-        )

@@ -10,12 +10,12 @@ from joblib import delayed
 from sklearn.pipeline import Pipeline, make_pipeline
 from threadpoolctl import threadpool_limits
 
+from wvstats.memory import require_memory
 from wvstats.smoothers import estimators
 from wvstats.smoothers.algebra import centered
 from wvstats.smoothers.grids import bases
 from wvstats.smoothers.grids.family import Cell, Family, axis_values, in_parallel
 from wvstats.smoothers.grids.problem import Problem, Scores
-from wvstats.smoothers.weights import require_memory
 
 FEATURES_AT_ONCE = 1000
 # Above this many rows one decomposition keeps every core busy, and two would double the memory.

@@ -8,8 +8,9 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils.validation import validate_data
 
+from wvstats.memory import require_memory
 from wvstats.smoothers.algebra import centered, numerical_rank
-from wvstats.smoothers.weights import FactoredWeights, NotASmoother, dense, require_memory
+from wvstats.smoothers.weights import FactoredWeights, NotASmoother, dense
 
 DIRECT_SOLVERS = {"svd", "cholesky"}
 SOLVER_TOLERANCE = 1e-3

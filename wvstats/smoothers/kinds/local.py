@@ -7,9 +7,10 @@ from scipy import linalg, sparse
 from sklearn.metrics import pairwise_kernels
 from sklearn.utils.validation import validate_data
 
+from wvstats.memory import require_memory
 from wvstats.smoothers.kinds.linear import one_penalty
 from wvstats.smoothers.rows import count_rows, same_values, slice_rows
-from wvstats.smoothers.weights import NotASmoother, Weights, require_memory
+from wvstats.smoothers.weights import NotASmoother, Weights
 
 
 class NeighborWeights(Weights):
