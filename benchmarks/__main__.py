@@ -8,6 +8,8 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict
 from pathlib import Path
 
+from joblib.externals.loky import get_reusable_executor
+
 from benchmarks.measure import Inputs
 
 AREAS = ("experiment", "curves", "extrapolation", "glm", "smoothers", "scoring", "plots", "calls")
@@ -22,6 +24,7 @@ def run_area(area: str, inputs: Inputs) -> None:
     for row in importlib.import_module(f"benchmarks.{area}").run(inputs):
         rows.append(asdict(row))
         print(table_line(area, rows[-1]), flush=True)
+    get_reusable_executor().shutdown()  # Or this process waits minutes for its idle workers.
     RESULTS.mkdir(parents=True, exist_ok=True)
     (RESULTS / f"{area}.json").write_text(json.dumps(rows))
 

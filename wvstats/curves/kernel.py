@@ -94,7 +94,7 @@ class _Blocks:
         products = _aligned_zeros(len(slopes), BLOCK)
         products += 1
         exponents, below = np.zeros((2, len(slopes)), np.int64)
-        _accumulate(self.values, slopes, cuts, _aligned_zeros(BLOCK), products, exponents, below)
+        _accumulate(self.values, slopes, cuts, _aligned_zeros(2, BLOCK), products, exponents, below)
         # The padding was scored as z = 0.
         padding_loss = self._padding * np.log(1 + POWERS[-1])
         losses = np.log(products).sum(axis=1) + exponents * np.log(2) - padding_loss
@@ -119,26 +119,35 @@ def _accumulate(
     exponents: np.ndarray,
     below: np.ndarray,
 ) -> None:
-    """``rest`` is room for what all but the first four columns add to z."""
+    """``rest`` is room for what all but the first four columns add to z, for a pair of fits."""
     fits, width = slopes.shape
     for block in range(len(blocks)):
         x = blocks[block]
         for fit in range(fits):
-            for j in range(COLUMNS_PER_PASS, width, COLUMNS_PER_PASS):
-                a, b = slopes[fit, j], slopes[fit, j + 1]
-                c, d = slopes[fit, j + 2], slopes[fit, j + 3]
-                for i in range(BLOCK):
-                    z = rest[i] if j > COLUMNS_PER_PASS else 0.0
-                    rest[i] = z + a * x[j, i] + b * x[j + 1, i] + c * x[j + 2, i] + d * x[j + 3, i]
+            if fit % 2 == 0 and width > COLUMNS_PER_PASS:
+                _later_columns(x, slopes, fit, min(fit + 1, fits - 1), rest)
             a, b, c, d = slopes[fit, 0], slopes[fit, 1], slopes[fit, 2], slopes[fit, 3]
             cut, count = cuts[fit], 0
             for i in range(BLOCK):
-                z = rest[i] + a * x[0, i] + b * x[1, i] + c * x[2, i] + d * x[3, i]
+                z = rest[fit % 2, i] + a * x[0, i] + b * x[1, i] + c * x[2, i] + d * x[3, i]
                 count += z < cut
                 products[fit, i] *= _term(z)
             below[fit] += count
             if (block + 1) % BLOCKS_PER_RESCALING == 0:
                 exponents[fit] += _take_exponents(products[fit])
+
+
+@_compiled
+def _later_columns(x: np.ndarray, slopes: np.ndarray, one: int, two: int, rest: np.ndarray) -> None:
+    """Two fits at once, since loading a value takes as long as using it twice."""
+    for j in range(COLUMNS_PER_PASS, len(x), COLUMNS_PER_PASS):
+        a, b, c, d = slopes[one, j], slopes[one, j + 1], slopes[one, j + 2], slopes[one, j + 3]
+        e, f, g, h = slopes[two, j], slopes[two, j + 1], slopes[two, j + 2], slopes[two, j + 3]
+        for i in range(BLOCK):
+            first, second = (rest[0, i], rest[1, i]) if j > COLUMNS_PER_PASS else (0.0, 0.0)
+            s, t, u, v = x[j, i], x[j + 1, i], x[j + 2, i], x[j + 3, i]
+            rest[0, i] = first + a * s + b * t + c * u + d * v
+            rest[1, i] = second + e * s + f * t + g * u + h * v
 
 
 @_compiled
