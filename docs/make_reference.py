@@ -10,6 +10,8 @@ from textwrap import dedent
 
 import wvstats
 
+INTRODUCTION = """Every name is reached by `import wvstats as wv`. The examples also assume
+`import numpy as np, pandas as pd` and `from wvstats import *`."""
 TOPICS = {
     "curves": "Learning curves",
     "models": "glm",
@@ -54,7 +56,11 @@ def call(name: str, value: object) -> str:
 
 def entry(name: str) -> Iterator[str]:
     value = getattr(wvstats, name)
-    yield from (f"### {name}", f"`{call(name, value)}`", markdown(inspect.getdoc(value)))
+    yield from (
+        f'### <a id="{topic(name)}-{name}"></a>{name}',
+        f"`{call(name, value)}`",
+        markdown(inspect.getdoc(value)),
+    )
     owners = inspect.getmro(value) if inspect.isclass(value) else ()
     for owner in (one for one in owners if one.__module__.startswith("wvstats")):
         for label, member in vars(owner).items():
@@ -71,13 +77,13 @@ def entry(name: str) -> Iterator[str]:
 
 
 def reference() -> str:
-    parts = ["# API reference", "Every name is reached by `import wvstats as wv`."]
+    parts = ["# API reference", INTRODUCTION]
     names = sorted(
         wvstats.__all__, key=lambda name: (list(TOPICS).index(topic(name)), name.lower())
     )
     for package, group in groupby(names, topic):
         members = list(group)
-        parts += [f"## {TOPICS[package]}", ", ".join(f"[{n}](#{n.lower()})" for n in members)]
+        parts += [f"## {TOPICS[package]}", ", ".join(f"[{n}](#{package}-{n})" for n in members)]
         parts += [part for name in members for part in entry(name)]
     return "\n\n".join(parts) + "\n"
 

@@ -18,6 +18,8 @@ from parity.case import Case
 r = robjects.r
 r.source(str(Path(__file__).with_name("answers.R")))
 VERSION = r("R.version.string")[0]
+# wvstats follows R 4.4 and later in these. With an older R, only the recordings check them.
+OUTDATED = () if r('getRversion() >= "4.4"')[0] else ("summary", "confint", "anova", "nested")
 
 
 def to_r(value):
@@ -62,4 +64,5 @@ def answer(case: Case):
         "newdata",
         "smaller",
     ]
-    return call("glm_answer", *(getattr(case, field) for field in fields))
+    parts = call("glm_answer", *(getattr(case, field) for field in fields))
+    return {name: part for name, part in parts.items() if name not in OUTDATED}

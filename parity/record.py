@@ -24,6 +24,8 @@ def glm_answers(cases):
 
 
 def main():
+    if live_r.OUTDATED:
+        raise SystemExit(f"Recording needs R 4.4 or later; this is {live_r.VERSION}")
     data_sets = {name: live_r.call("data_set", name) for name, _, _ in MODELS}
     streams = [live_r.call("stream_answer", seed, list(CALLS)) for seed in SEEDS]
     recordings = {

@@ -11,9 +11,17 @@ from parity.random_cases import Draws, random_case, random_terms
 from parity.streams import POST_DRAWS, TEST_ROWS, check_post_draw
 from wvstats.models.formula.values import collation_key
 
+CHANGED_IN_R = {
+    "mpg ~ ns(pmax(hp, 115), df = 4)": "knots that fall on the boundary",
+    "mpg ~ bs(pmin(hp, 150), df = 6)": "knots that fall on the boundary",
+    "Freq ~ Hair * Eye * Sex": "the hat values of a saturated fit",
+}
+
 
 @pytest.mark.parametrize(("name", "formula", "fields"), MODELS + LIVE_MODELS)
 def test_data_sets(name, formula, fields):
+    if live_r.OUTDATED and formula in CHANGED_IN_R:
+        pytest.skip(f"{live_r.VERSION} differs from current R on {CHANGED_IN_R[formula]}")
     case = data_set_case(live_r.call("data_set", name), formula, fields)
     check(case, live_r.answer(case))
 
