@@ -132,7 +132,8 @@ def test_if_every_fit_fails_the_cause_is_raised():
 
 
 @pytest.mark.parametrize("trouble", ["none", "rare level", "separated", "outlier"])
-def test_tall_fits_equal_glm_however_they_start(trouble):
+@pytest.mark.parametrize("size", [8000, 60_000])
+def test_tall_fits_equal_glm_however_they_start(trouble, size):
     def rows(m, rng):
         frame = logistic_rows(m, rng)
         if trouble == "rare level":
@@ -143,7 +144,7 @@ def test_tall_fits_equal_glm_however_they_start(trouble):
             frame.loc[1, ["a", "y"]] = 500.0, False
         return frame
 
-    for row, train, test in run(rows, [8000], 2, model="y ~ a + b"):
+    for row, train, test in run(rows, [size], 2, model="y ~ a + b"):
         p = wv.glm("y ~ a + b", train, family="binomial").predict(test, type="response")
         assert row.test_deviance == pytest.approx(plain_deviance(p, test["y"]), abs=1e-9)
         assert trouble != "separated" or row.note == "separated"

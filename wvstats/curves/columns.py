@@ -73,7 +73,7 @@ class Levels:
     def one_hot(self, frame: pd.DataFrame) -> pd.DataFrame:
         """A restricted frame with a 0/1 column for each level."""
         if not self._counts:
-            return frame.rename(columns=str)
+            return frame if frame.columns.inferred_type == "string" else frame.rename(columns=str)
         widths = {name: len(counts) for name, counts in self._counts.items()}
         widest = max(widths, key=widths.__getitem__)
         require_memory(

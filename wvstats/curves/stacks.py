@@ -1,5 +1,7 @@
 """Fits a stack of same-sized problems to R's estimates, by the shortest safe route."""
 
+from functools import partial
+
 import numpy as np
 
 from wvstats.models.families import Family
@@ -10,14 +12,16 @@ PILOT_STEP = 16
 PILOT_ROWS_PER_COLUMN = 20
 PILOT_FROM_ROWS = 5000
 MOST_ITERATIONS_AFTER_PILOT = 5
+COMPILED_FROM_ROWS = 50_000
 
 
 def fit_stack(X: np.ndarray, y: np.ndarray, family: Family, offset: np.ndarray | None) -> Fits:
+    _, rows, columns = X.shape
+    fit = partial(fisher_scoring, X, y, family, offset=offset, compiled=rows >= COMPILED_FROM_ROWS)
     if family.name == "gaussian" and family.link_name == "identity":
-        fits = fisher_scoring(X, y, family, offset=offset, maxit=1)  # One step is least squares.
+        fits = fit(maxit=1)  # One step is least squares.
         fits.converged[:] = True
         return fits
-    _, rows, columns = X.shape
     is_tall = rows >= max(PILOT_FROM_ROWS, PILOT_STEP * PILOT_ROWS_PER_COLUMN * columns)
     if is_tall and family.link_name == "logit":
         # If a part of the rows has a unique finite estimate, so has the whole, and the start
@@ -28,11 +32,10 @@ def fit_stack(X: np.ndarray, y: np.ndarray, family: Family, offset: np.ndarray |
             part, y[some], family, offset=None if offset is None else offset[some]
         )
         if _is_regular(pilot, family):
-            start, maxit = pilot.coefficients, MOST_ITERATIONS_AFTER_PILOT
-            fits = fisher_scoring(X, y, family, offset=offset, start=start, maxit=maxit)
+            fits = fit(start=pilot.coefficients, maxit=MOST_ITERATIONS_AFTER_PILOT)
             if _is_regular(fits, family):
                 return fits
-    return fisher_scoring(X, y, family, offset=offset)
+    return fit()
 
 
 def _is_regular(fits: Fits, family: Family) -> bool:

@@ -77,12 +77,14 @@ def fisher_scoring(
     start_eta: np.ndarray | None = None,
     maxit: int = 25,
     epsilon: float = 1e-8,
+    compiled: bool = False,
 ) -> Fits:
     """Fit a stack of problems, ``X`` of shape (batch, n, p), each as if it were alone.
 
     ``weights``, ``offset`` and ``start_eta`` (a linear predictor to start from) broadcast to
     (batch, n), and ``start`` to (batch, p). Nothing is raised or warned about a single problem.
-    ``X`` is fastest with each column contiguous.
+    ``X`` is fastest with each column contiguous. ``compiled`` speeds up tall problems, once half a
+    second has gone into loading Numba, and so is for callers that have many.
     """
     batch, n, p = X.shape
     live = _Problems(
@@ -102,7 +104,7 @@ def fisher_scoring(
     coefficients = np.zeros((batch, p)) + (0 if start is None else start)
     with block_mapper(n, p) as mapper:
         point = _at(coefficients, live, family, mapper, None if on_model else first_eta)
-        return _iterate(live, point, on_model, family, maxit, epsilon, mapper)
+        return _iterate(live, point, on_model, family, maxit, epsilon, mapper, compiled)
 
 
 def _iterate(
@@ -113,6 +115,7 @@ def _iterate(
     maxit: int,
     epsilon: float,
     mapper: Mapper,
+    compiled: bool,
 ) -> Fits:
     """``on_model`` says whether the point's linear predictor comes from its coefficients."""
     batch, p, n = live.columns.shape
@@ -132,6 +135,7 @@ def _iterate(
             previous.coefficients,
             tolerance=min(max(epsilon / 1000, _FINEST_TOLERANCE), 1e-7),
             mapper=mapper,
+            compiled=compiled,
         )
         point = _at(step.coefficients, live, family, mapper)
         failed = halved = ~np.isfinite(point.deviance)

@@ -10,6 +10,7 @@ from wvstats.models.blocks import Mapper, row_blocks
 
 _BLOCK_CELLS = 2**18  # a block of weighted rows stays in the processor's cache
 _TALL = 2000  # rows from which cross-products are worth trying
+_NARROW = 40  # columns
 _SAFE_CONDITION = 1e7  # of the scaled cross-products, which then keep about nine digits
 
 
@@ -28,6 +29,7 @@ def weighted_least_squares(
     guess: np.ndarray,
     tolerance: float,
     mapper: Mapper,
+    compiled: bool,
 ) -> Solution:
     """Regress ``guess @ columns + residual`` on ``columns``, of shape (batch, p, n).
 
@@ -39,7 +41,9 @@ def weighted_least_squares(
     if n < max(_TALL, 4 * p):
         factor = _by_reflections(weighted)
     else:
-        factor = np.concatenate([_by_cross_products(weighted.problem(i)) for i in range(batch)])
+        factor = np.concatenate(
+            [_by_cross_products(weighted.problem(i), compiled) for i in range(batch)]
+        )
     triangular = factor[:, :, :p]
     factor[:, :, p] += (triangular @ guess[:, :, None])[:, :, 0]
 
@@ -98,10 +102,19 @@ def _upper(matrices: np.ndarray) -> np.ndarray:
     return np.asarray(np.linalg.qr(matrices, mode="r"))
 
 
-def _by_cross_products(weighted: _Weighted) -> np.ndarray:
+def _by_cross_products(weighted: _Weighted, compiled: bool) -> np.ndarray:
     """The same for one tall problem: several times faster, if it proves well conditioned."""
-    products = reduce(np.add, weighted.map(lambda block: block[0] @ block[0].T))
-    p = len(products) - 1
+    p = weighted.columns.shape[1]
+    if compiled and p <= _NARROW:
+        from wvstats.models.cross_products import narrow_cross_products
+
+        arrays = (
+            np.ascontiguousarray(array[0])
+            for array in (weighted.columns, weighted.weights, weighted.residual)
+        )
+        products = narrow_cross_products(*arrays)
+    else:
+        products = reduce(np.add, weighted.map(lambda block: block[0] @ block[0].T))
     factor = np.zeros((1, p, p + 1))
     # Empty columns, as of a level that no row has, need not spoil the rest.
     used = np.flatnonzero(products.diagonal()[:p])
