@@ -142,6 +142,7 @@ def _curve_figures(
             k=window,
             title=f"Smoothed {label} by training size",
             max_points=None,
+            point_color="#888888",
         )
         ideals = {best.model: sign * getattr(best, metric) for best in (logistic, constant)}
         report.figure(
