@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from wvstats.curves import notes
 from wvstats.curves.learner import Fit, Learner
@@ -16,6 +15,7 @@ from wvstats.curves.plan import Batch, Cell, Stream, generator
 from wvstats.curves.problem import Problem
 from wvstats.curves.samples import Draw
 from wvstats.curves.source import Source
+from wvstats.models.blocks import blas_libraries
 
 SIDES = ("train", "test")
 
@@ -124,11 +124,4 @@ def _score_model(
 
 def single_threaded() -> Any:
     """One BLAS thread, since the last digits of a sum depend on how it is shared out."""
-    return _thread_pools().limit(limits=1, user_api="blas")
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  SciPy's own BLAS must be loaded to be found.
-
-    return ThreadpoolController()
+    return blas_libraries().limit(limits=1)

@@ -9,6 +9,7 @@ from scipy.interpolate import PchipInterpolator
 
 from wvstats.curves.metrics import METRICS
 from wvstats.curves.power_law import DRAWS, draw_power_laws
+from wvstats.curves.table import standard_errors
 
 FEWEST_SIZES = 4
 MOST_SIZES = 40  # More are pooled into this many bins of log size.
@@ -113,17 +114,16 @@ def _means_by_size(
         bins = pooled if pooled.nunique() >= FEWEST_SIZES else bins
     groups = fits.groupby(bins)
     sizes = np.exp(groups["log_m"].mean().to_numpy()).round(6)
-    errors = groups[side].std() * np.sqrt(1 / groups[side].count() + overlap)
+    errors = standard_errors(groups[side], overlap)
     return sizes, groups[side].mean().to_numpy(), errors.to_numpy()
 
 
 def _training_floor(train: NDArray[np.floating], last_test: float, error: float) -> float:
     """A training loss that rises with size is on its way to meet the test loss, from below."""
-    if not (np.isfinite(train).all() and (np.diff(train[-5:]) > -2 * np.nan_to_num(error)).all()):
+    if np.isnan(error) or not np.isfinite(train).all():
         return -np.inf
-    if not _clearly_rising(train) or np.isnan(error):
-        return -np.inf
-    return min(train[-1], last_test) - 2 * error
+    rises = _clearly_rising(train) and (np.diff(train[-5:]) > -2 * error).all()
+    return min(train[-1], last_test) - 2 * error if rises else -np.inf
 
 
 def _clearly_rising(means: NDArray[np.floating]) -> bool | None:

@@ -93,11 +93,9 @@ class FormulaFit(Fit):
         return len(self.train) * weights.sum_of_squares() / len(sample)
 
     def _encode(self, sample: Sample) -> Encoded:
-        design, frame = self._training.design, sample.frame
         with collected_warnings() as messages:
-            if self._lookups:
-                self._note_unseen(design.encode(frame), slice(None))
-            encoded = design.encode(frame, recode=self._lookups)
+            encoded = self._training.design.encode(sample.frame, recode=self._lookups)
+        self._note_unseen(encoded, slice(None))
         self.notes += [f"{notes.WARNED}: {message}" for message in messages]
         return require_all_rows(encoded)
 

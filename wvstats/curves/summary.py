@@ -8,7 +8,7 @@ from scipy.special import stdtrit
 
 from wvstats.arguments import confidence_level, one_of
 from wvstats.curves.metrics import METRICS
-from wvstats.curves.table import metric_values, resolve_metric, shared_variance
+from wvstats.curves.table import metric_values, resolve_metric, shared_variance, standard_errors
 
 UNBOUNDED = (-np.inf, np.inf)
 
@@ -104,6 +104,6 @@ def compare_models(
 
 def _intervals(cells: Any, level: float, overlap: float) -> pd.DataFrame:
     level = confidence_level(level)
-    count, mean = cells.count(), cells.mean()
-    margin = stdtrit(count - 1, (1 + level) / 2) * cells.std() * np.sqrt(1 / count + overlap)
+    mean = cells.mean()
+    margin = stdtrit(cells.count() - 1, (1 + level) / 2) * standard_errors(cells, overlap)
     return pd.DataFrame({"mean": mean, "lower": mean - margin, "upper": mean + margin})

@@ -59,6 +59,11 @@ def shared_variance(curve: Any, test_share: float | None = None) -> float:
     return share / (1 - share)
 
 
+def standard_errors(cells: Any, overlap: float) -> pd.Series:
+    """Of the mean of each group of repeats, given their ``shared_variance``; NaN for one repeat."""
+    return cells.std() * np.sqrt(1 / cells.count() + overlap)
+
+
 def _numbers(frame: pd.DataFrame, name: str) -> np.ndarray:
     values = column(frame, name, "curve")
     try:

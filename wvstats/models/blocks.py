@@ -33,16 +33,20 @@ def block_mapper(rows: int, columns: int) -> Iterator[Mapper]:
         yield map
         return
     try:
-        threads = max((library.num_threads for library in _blas().lib_controllers), default=1)
+        threads = max(
+            (library.num_threads for library in blas_libraries().lib_controllers), default=1
+        )
         if threads == 1:
             yield map
         else:
-            with _blas().limit(limits=1), ThreadPoolExecutor(threads) as pool:
+            with blas_libraries().limit(limits=1), ThreadPoolExecutor(threads) as pool:
                 yield pool.map if rows * columns >= _WORTH_OWN_THREADS else map
     finally:
         _BLAS_BORROWED.release()
 
 
 @cache
-def _blas() -> ThreadpoolController:
+def blas_libraries() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  SciPy's own BLAS must be loaded to be found.
+
     return ThreadpoolController().select(user_api="blas")

@@ -40,7 +40,7 @@ class Encoded:
     offset: np.ndarray | None
     response: Response | None  # for model_response to read
     rows: np.ndarray
-    codes: dict[str, np.ndarray]  # for each factor, the position of each row's level
+    codes: dict[str, np.ndarray]  # for each factor, the position of each row's level, unmapped
 
 
 @dataclass(frozen=True)
@@ -118,6 +118,7 @@ class Design:
         arrays = {
             coding.label: _as_trained(values[coding.label], coding) for coding in self.codings
         }
+        codes = {label: arrays[label] for label in self.levels}
         for label, lookup in recode.items():
             arrays[label] = np.asarray(lookup)[arrays[label]]
         offsets = [numbers(values[label]) for label in self.terms.offsets]
@@ -126,7 +127,7 @@ class Design:
             offset=np.sum(offsets, axis=0) if offsets else None,
             response=self._response(values[self.terms.response]) if response else None,
             rows=rows,
-            codes={label: arrays[label] for label in self.levels},
+            codes=codes,
         )
 
     def _response(self, value: Value) -> Response:

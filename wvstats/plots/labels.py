@@ -41,12 +41,15 @@ def colours(labels: Sequence[str], name: object = " ", legend: bool = True) -> l
     per_row = max(1, 70 // (max(map(len, labels)) + 7))
     guide = p9.guide_legend(ncol=min(per_row, len(labels)), order=1)
     shown = legend and len(labels) <= 20
-    scale = (
-        p9.scale_color_manual(PALETTE, limits=list(labels))
-        if len(labels) <= len(PALETTE)
-        else p9.scale_color_cmap_d("viridis", limits=list(labels))
-    )
+    scale = palette_scale(labels, p9.scale_color_manual, p9.scale_color_cmap_d)
     return [scale, p9.labs(color=plain(name)), p9.guides(color=guide if shown else "none")]
+
+
+def palette_scale(labels: Sequence[str], manual: Any, from_map: Any) -> Any:
+    """The palette while it lasts, and otherwise viridis, as a colour scale or a fill scale."""
+    if len(labels) <= len(PALETTE):
+        return manual(PALETTE, limits=list(labels))
+    return from_map("viridis", limits=list(labels))
 
 
 def reference_lines(paths: dict[str, tuple[Sequence[float], Sequence[float]]]) -> list[Any]:

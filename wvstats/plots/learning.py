@@ -13,8 +13,8 @@ from wvstats.curves.extrapolation import extrapolate
 from wvstats.curves.summary import summarize_curve
 from wvstats.curves.table import metric_values, resolve_metric
 from wvstats.frames import as_pandas
-from wvstats.plots.labels import colours, readable, stacked, titles
-from wvstats.plots.theme import PALETTE, theme_wv
+from wvstats.plots.labels import colours, palette_scale, readable, stacked, titles
+from wvstats.plots.theme import theme_wv
 
 # With more sizes than this, a mean for each would be a band of noise, so neighbours are pooled.
 MOST_SIZES = 60
@@ -68,7 +68,7 @@ def learning_curve_plot(
     remarks += ["near sizes pooled"] * was_pooled + ["some are off the scale"] * bool(view)
     return (
         p9.ggplot(data, p9.aes("m", "estimate"))
-        + _bands_and_lines(data, coloured, ["model", "rows"], linetype="rows")
+        + _bands_and_lines(data, coloured)
         + p9.scale_linetype_manual(LINE_TYPES, name=" ")
         + _log_scale()
         + p9.coord_cartesian(ylim=view)
@@ -175,31 +175,24 @@ def _view(data: pd.DataFrame, metric: str) -> tuple[float, float] | None:
     return (low, high) if 4 * (high - low) < everything.max() - everything.min() else None
 
 
-def _bands_and_lines(
-    data: pd.DataFrame, coloured: str, series: list[str], linetype: str
-) -> list[Any]:
-    data["series"] = data.groupby(series, observed=True).ngroup()
+def _bands_and_lines(data: pd.DataFrame, coloured: str) -> list[Any]:
+    data = data.assign(series=data.groupby(["model", "rows"], observed=True).ngroup())
     joined = data[data["series"].duplicated(keep=False)]
     banded = joined.dropna()
     labels = data[coloured].cat.remove_unused_categories().cat.categories
-    fills = (
-        p9.scale_fill_manual(PALETTE, limits=list(labels))
-        if len(labels) <= len(PALETTE)
-        else p9.scale_fill_cmap_d("viridis", limits=list(labels))
-    )
-    band = p9.aes(ymin="lower", ymax="upper", fill=coloured, group="series")
-    line = p9.aes(color=coloured, linetype=linetype, group="series")
+    layers: list[Any] = []
+    if len(banded):
+        band = p9.aes(ymin="lower", ymax="upper", fill=coloured, group="series")
+        layers.append(p9.geom_ribbon(band, banded, alpha=0.18, show_legend=False))
+        layers.append(palette_scale(labels, p9.scale_fill_manual, p9.scale_fill_cmap_d))
+    if len(joined):
+        line = p9.aes(color=coloured, linetype="rows", group="series")
+        layers.append(p9.geom_line(line, joined, size=0.8))
     marked = data[data["rows"] != "extrapolated"]
-    return [
-        *(
-            [p9.geom_ribbon(band, banded, alpha=0.18, show_legend=False), fills]
-            if len(banded)
-            else []
-        ),
-        *([p9.geom_line(line, joined, size=0.8)] if len(joined) else []),
-        p9.geom_point(p9.aes(color=coloured), marked, size=1.2, stroke=0, show_legend=joined.empty),
-        *colours(labels),
-    ]
+    points = p9.geom_point(
+        p9.aes(color=coloured), marked, size=1.2, stroke=0, show_legend=joined.empty
+    )
+    return [*layers, points, *colours(labels)]
 
 
 def _log_scale() -> Any:
