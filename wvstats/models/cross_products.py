@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 
 _ROWS = 256  # of all the columns, which then stay in the first-level cache
+_STAGGER = 8  # so that the columns do not compete for the same sets of the cache
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
@@ -11,7 +12,7 @@ def narrow_cross_products(columns: np.ndarray, weights: np.ndarray, last: np.nda
     """The products of ``columns``, of shape (p, n), and ``last``: a square of side p + 1."""
     p, n = columns.shape
     side = (p + 3) // 3 * 3
-    products, block = np.zeros((side, side)), np.zeros((side, _ROWS))
+    products, block = np.zeros((side, side)), np.zeros((side, _ROWS + _STAGGER))
     for first in range(0, n, _ROWS):
         roots = np.sqrt(weights[first : first + _ROWS])
         for j in range(p + 1):

@@ -119,9 +119,10 @@ def _iterate(
 ) -> Fits:
     """``on_model`` says whether the point's linear predictor comes from its coefficients."""
     batch, p, n = live.columns.shape
-    fits = _unfitted(batch, n, p)
+    errors, ever_halved = np.full(batch, None), np.zeros(batch, bool)
     going = np.isfinite(point.deviance) & np.isfinite(point.eta).all(axis=1)
-    fits.errors[~going] = _NO_START
+    errors[~going] = _NO_START
+    ended: list[tuple[np.ndarray, dict[str, np.ndarray]]] = []
 
     for iteration in range(1, maxit + 1):
         if not going.any():
@@ -142,9 +143,9 @@ def _iterate(
         if failed.any():
             if on_model:
                 failed = _halve(point, previous.coefficients, live, family, maxit)
-                fits.halved[live.position[halved]] = True
-            fits.errors[live.position[failed]] = _NO_STEP if on_model else _NO_COEFFICIENTS
-            fits.errors[live.position[np.isnan(step.coefficients).any(axis=1)]] = _NOT_FINITE
+                ever_halved[live.position[halved]] = True
+            errors[live.position[failed]] = _NO_STEP if on_model else _NO_COEFFICIENTS
+            errors[live.position[np.isnan(step.coefficients).any(axis=1)]] = _NOT_FINITE
         on_model = True
 
         change = np.abs(point.deviance - previous.deviance) / (np.abs(point.deviance) + 0.1)
@@ -152,41 +153,45 @@ def _iterate(
         finished = ~failed & (converged | (iteration == maxit))
         going = ~(finished | failed)
         if finished.any():
+            residual += previous.eta
+            residual -= live.offset
+            fields = {
+                "coefficients": np.where(step.aliased, np.nan, point.coefficients),
+                "linear_predictor": point.eta,
+                "fitted": point.mu,
+                "deviance": point.deviance,
+                "iterations": np.full(len(finished), iteration if p else 0),
+                "converged": converged,
+                "boundary": halved,
+                "working_weights": working_weights,
+                "working_response": residual,
+                "triangular": step.triangular,
+            }
             done = slice(None) if finished.all() else finished
-            where = live.position[done]
-            fits.coefficients[where] = np.where(step.aliased, np.nan, point.coefficients)[done]
-            fits.linear_predictor[where] = point.eta[done]
-            fits.fitted[where] = point.mu[done]
-            fits.deviance[where] = point.deviance[done]
-            fits.iterations[where] = iteration if p else 0
-            fits.converged[where] = converged[done]
-            fits.boundary[where] = halved[done]
-            fits.working_weights[where] = working_weights[done]
-            fits.working_response[where] = residual[done] + previous.eta[done] - live.offset[done]
-            fits.triangular[where] = step.triangular[done]
+            ended.append((live.position[done], {k: v[done] for k, v in fields.items()}))
 
-    if (refused := fits.errors.astype(bool)).any():
-        for field in vars(fits).values():
-            if field.dtype == float:
-                field[refused] = np.nan
-    return fits
+    return Fits(**_in_order(ended, batch, n, p), errors=errors, halved=ever_halved)
 
 
-def _unfitted(batch: int, n: int, p: int) -> Fits:
-    return Fits(
-        coefficients=np.empty((batch, p)),
-        linear_predictor=np.empty((batch, n)),
-        fitted=np.empty((batch, n)),
-        deviance=np.empty(batch),
-        iterations=np.zeros(batch, int),
-        converged=np.zeros(batch, bool),
-        errors=np.full(batch, None),
-        halved=np.zeros(batch, bool),
-        boundary=np.zeros(batch, bool),
-        working_weights=np.empty((batch, n)),
-        working_response=np.empty((batch, n)),
-        triangular=np.empty((batch, p, p)),
-    )
+def _in_order(
+    ended: list[tuple[np.ndarray, dict[str, np.ndarray]]], batch: int, n: int, p: int
+) -> dict[str, np.ndarray]:
+    """The fields of the problems that ended at each iteration, put back in their positions."""
+    if ended and len(ended[0][0]) == batch:
+        return ended[0][1]
+    per_row = ("linear_predictor", "fitted", "working_weights", "working_response")
+    fields = {name: np.full((batch, n), np.nan) for name in per_row} | {
+        "coefficients": np.full((batch, p), np.nan),
+        "deviance": np.full(batch, np.nan),
+        "iterations": np.zeros(batch, int),
+        "converged": np.zeros(batch, bool),
+        "boundary": np.zeros(batch, bool),
+        "triangular": np.full((batch, p, p), np.nan),
+    }
+    for positions, part in ended:
+        for name, values in part.items():
+            fields[name][positions] = values
+    return fields
 
 
 def _at(
@@ -204,12 +209,10 @@ def _at(
     @np.errstate(all="ignore")
     def deviance_of(rows: slice) -> np.ndarray:
         if linear_predictor is None:
-            eta = (coefficients[:, None] @ problems.columns[:, :, rows])[:, 0] + problems.offset[
-                :, rows
-            ]
+            terms = (coefficients[:, None] @ problems.columns[:, :, rows])[:, 0]
+            eta = np.add(terms, problems.offset[:, rows], out=point.eta[:, rows])
         else:
-            eta = linear_predictor(rows)
-        point.eta[:, rows] = eta
+            eta = point.eta[:, rows] = linear_predictor(rows)
         point.mu[:, rows] = mu = family.inverse_link(eta)
         each = problems.weights[:, rows] * family.unit_deviance(problems.y[:, rows], mu)
         return np.where(family.allows(eta, mu), each.sum(axis=1), np.nan)
@@ -225,11 +228,8 @@ def _working_problem(
 
     @np.errstate(all="ignore")
     def fill(rows: slice) -> None:
-        prior, mu, slope = (
-            problems.weights[:, rows],
-            point.mu[:, rows],
-            family.link.slope(point.eta[:, rows]),
-        )
+        prior, mu = problems.weights[:, rows], point.mu[:, rows]
+        slope = family.link.slope(point.eta[:, rows])
         weights = np.divide(prior * slope**2, family.variance(mu), out=all_weights[:, rows])
         residual = np.divide(problems.y[:, rows] - mu, slope, out=all_residuals[:, rows])
         if not weights.min() > 0:

@@ -1,5 +1,6 @@
 """Weighted least squares on a stack of problems, with R's rule for dependent columns."""
 
+import math
 from collections.abc import Callable, Iterator
 from functools import reduce
 from typing import NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 from wvstats.models.blocks import Mapper, row_blocks
 
 _BLOCK_CELLS = 2**18  # a block of weighted rows stays in the processor's cache
-_TALL = 2000  # rows from which cross-products are worth trying
+_WORTH_CROSS_PRODUCTS = 30_000  # multiplications; below this, reflections take fewer calls
 _NARROW = 40  # columns
 _SAFE_CONDITION = 1e7  # of the scaled cross-products, which then keep about nine digits
 
@@ -36,14 +37,14 @@ def weighted_least_squares(
     Starting from a guess keeps rounding errors in proportion to the step, not to the response.
     A problem whose numbers are not finite gets NaN coefficients.
     """
-    batch, p, n = columns.shape
+    _, p, n = columns.shape
     weighted = _Weighted(columns, weights, residual, mapper)
-    if n < max(_TALL, 4 * p):
+    if n < 4 * p or n * p * p < _WORTH_CROSS_PRODUCTS:
         factor = _by_reflections(weighted)
     else:
-        factor = np.concatenate(
-            [_by_cross_products(weighted.problem(i), compiled) for i in range(batch)]
-        )
+        factor, unsafe = _by_cholesky(_cross_products(weighted, compiled))
+        for position in np.flatnonzero(unsafe):
+            factor[position] = _by_reflections(weighted.part(slice(position, position + 1)))
     triangular = factor[:, :, :p]
     factor[:, :, p] += (triangular @ guess[:, :, None])[:, :, 0]
 
@@ -67,9 +68,8 @@ class _Weighted(NamedTuple):
     residual: np.ndarray
     mapper: Mapper
 
-    def problem(self, position: int) -> "_Weighted":
-        one = slice(position, position + 1)
-        return _Weighted(self.columns[one], self.weights[one], self.residual[one], self.mapper)
+    def part(self, some: slice) -> "_Weighted":
+        return _Weighted(self.columns[some], self.weights[some], self.residual[some], self.mapper)
 
     def map(self, function: Callable[[np.ndarray], np.ndarray]) -> Iterator[np.ndarray]:
         """``function`` of each block of rows of the weighted columns and residual."""
@@ -102,32 +102,42 @@ def _upper(matrices: np.ndarray) -> np.ndarray:
     return np.asarray(np.linalg.qr(matrices, mode="r"))
 
 
-def _by_cross_products(weighted: _Weighted, compiled: bool) -> np.ndarray:
-    """The same for one tall problem: several times faster, if it proves well conditioned."""
-    p = weighted.columns.shape[1]
+def _cross_products(weighted: _Weighted, compiled: bool) -> np.ndarray:
+    """Those of the weighted columns and residual: for each problem, a square of side p + 1."""
+    batch, p, n = weighted.columns.shape
     if compiled and p <= _NARROW:
         from wvstats.models.cross_products import narrow_cross_products
 
-        arrays = (
-            np.ascontiguousarray(array[0])
-            for array in (weighted.columns, weighted.weights, weighted.residual)
-        )
-        products = narrow_cross_products(*arrays)
-    else:
-        products = reduce(np.add, weighted.map(lambda block: block[0] @ block[0].T))
-    factor = np.zeros((1, p, p + 1))
-    # Empty columns, as of a level that no row has, need not spoil the rest.
-    used = np.flatnonzero(products.diagonal()[:p])
-    norms = np.sqrt(products[used, used])
-    scaled = products[np.ix_(used, used)] / np.outer(norms, norms)
-    if len(used) and np.isfinite(products).all():
-        spectrum = np.linalg.eigvalsh(scaled)
-        if spectrum[0] * _SAFE_CONDITION > spectrum[-1]:
-            lower = np.linalg.cholesky(scaled)
-            factor[0][np.ix_(used, used)] = lower.T * norms
-            factor[0, used, p] = np.linalg.solve(lower, products[used, p] / norms)
-            return factor
-    return _by_reflections(weighted)
+        return np.array([narrow_cross_products(*one) for one in zip(*weighted[:3], strict=True)])
+    parts = map(weighted.part, row_blocks(batch, max(1, _BLOCK_CELLS // (4 * n * p))))
+    return np.concatenate(
+        [reduce(np.add, part.map(lambda block: block @ block.mT)) for part in parts]
+    )
+
+
+def _by_cholesky(products: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The factors that reflections would give, and which of them are too ill conditioned to use."""
+    p = products.shape[1] - 1
+    diagonal = np.arange(p + 1)
+    norms = np.sqrt(products[:, diagonal, diagonal])
+    divisors = np.where(norms > 0, norms, 1)
+    scaled = products / (divisors[:, :, None] * divisors[:, None])
+    # Empty columns, as of a level that no row has, need not spoil the rest. Nor need an exact fit.
+    scaled[:, diagonal, diagonal] = 1 + (diagonal == p)
+    unsafe = ~np.isfinite(scaled).all(axis=(1, 2))
+    scaled[unsafe] = np.eye(p + 1)
+    unsafe |= ~_is_well_conditioned(scaled[:, :p, :p])
+    scaled[unsafe] = np.eye(p + 1)
+    return np.linalg.cholesky(scaled).mT[:, :p] * norms[:, None], unsafe
+
+
+def _is_well_conditioned(correlations: np.ndarray) -> np.ndarray:
+    # No eigenvalue is above p or below the determinant over e, which often settles it cheaply.
+    safe = np.linalg.det(correlations) * _SAFE_CONDITION > math.e * correlations.shape[1]
+    if not safe.all():
+        spectrum = np.linalg.eigvalsh(correlations[~safe])
+        safe[~safe] = spectrum[:, 0] * _SAFE_CONDITION > spectrum[:, -1]
+    return safe
 
 
 def _without_dependent_columns(
