@@ -150,6 +150,19 @@ def test_tall_fits_equal_glm_however_they_start(trouble, size):
         assert trouble != "separated" or row.note == "separated"
 
 
+@pytest.mark.parametrize("trouble", ["none", "rare level", "outlier"])
+def test_fits_that_start_from_a_smaller_sample_equal_those_that_do_not(trouble):
+    frame = table(logistic_rows, 6000)
+    if trouble == "rare level":
+        frame["b"] = np.arange(len(frame)) % 400 == 0
+    if trouble == "outlier":
+        frame.loc[::1500, ["a", "y"]] = 500.0, False
+    sizes = [10, 40, 300, 4000]
+    together = wv.learning_curve(frame, sizes, repeats=4)
+    apart = pd.concat([wv.learning_curve(frame, [m], repeats=4) for m in sizes], ignore_index=True)
+    pd.testing.assert_frame_equal(together, apart, rtol=0, atol=1e-7)
+
+
 def test_warnings_of_single_fits_become_notes():
     with pytest.warns(wv.CurveWarning) as caught:
         curve = wv.learning_curve(linear_rows, [30], model="y ~ bs(a, 4)", repeats=3, test=2000)

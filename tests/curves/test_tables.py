@@ -28,7 +28,7 @@ def splits(source, sizes, **options):
 
 def test_training_sets_nest_and_each_repeat_has_a_fresh_test_part():
     frame = pd.DataFrame({"y": range(200)})
-    (large, test), (small, same_test), (_, other_test), _ = splits(frame, [20, 160], repeats=2)
+    (large, test), (_, other_test), (small, same_test), _ = splits(frame, [20, 160], repeats=2)
     assert (len(small), len(large), len(test)) == (20, 160, 40)
     assert small < large
     assert test == same_test != other_test

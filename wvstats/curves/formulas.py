@@ -14,7 +14,7 @@ from wvstats.curves.formula_fit import FormulaFit, Training, columns_of, require
 from wvstats.curves.learner import Fit, Learner, Seeder
 from wvstats.curves.outcome import Kind
 from wvstats.curves.samples import Pool, Sample
-from wvstats.curves.stacks import fit_stack, separated
+from wvstats.curves.stacks import can_start_others, fit_stack
 from wvstats.models.design import (
     Design,
     Encoded,
@@ -29,6 +29,8 @@ from wvstats.models.notices import collected_warnings
 
 # A fit with more columns than this is made alone, without those that its rows leave empty.
 WIDE = 64
+
+Starts = dict[Sample | None, np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -111,8 +113,10 @@ class FormulaLearner(Learner):
                 stacks[len(train), width, index if width > WIDE else None][index] = training
             except ValueError as error:
                 fits[index] = error
-        for stack in stacks.values():
-            fits.update(zip(stack, self._fit_stack(list(stack.values())), strict=True))
+        starts: Starts = {}
+        for key in sorted(stacks, key=lambda key: key[0]):
+            stack = stacks[key]
+            fits.update(zip(stack, self._fit_stack(list(stack.values()), starts), strict=True))
         return [fits[index] for index in range(len(trains))]
 
     def _training(self, train: Sample) -> Training:
@@ -123,7 +127,8 @@ class FormulaLearner(Learner):
         design, encoded = self._learn(train.frame)
         return Training(train, design, require_all_rows(encoded), slice(None))
 
-    def _fit_stack(self, stack: list[Training]) -> list[Fit | Exception]:
+    def _fit_stack(self, stack: list[Training], starts: Starts) -> list[Fit | Exception]:
+        """Uses the ``starts`` that smaller samples left, and adds to them."""
         parts = [columns_of(training.encoded, training.rows) for training in stack]
         columns = parts[0][None] if len(parts) == 1 else np.array(parts)
         offsets = [one.encoded.offset[one.rows] for one in stack if one.encoded.offset is not None]
@@ -132,9 +137,15 @@ class FormulaLearner(Learner):
             columns[0].any(axis=1) if columns.shape[1] > WIDE else np.ones(columns.shape[1], bool)
         )
         columns = columns if used.all() else columns[:, used]
-        fits = fit_stack(columns.mT, y, self.family, np.array(offsets) if offsets else None)
+        inner = [starts.get(training.sample.inner) for training in stack]
+        start = None if any(one is None for one in inner) else np.array(inner)
+        solved = fit_stack(
+            columns.mT, y, self.family, np.array(offsets) if offsets else None, start
+        )
+        fits, diverging = solved
+        if used.all() and not self.learns_transforms and can_start_others(y.shape[1], len(used)):
+            starts |= {stack[k].sample: fits.coefficients[k] for k in solved.regular.nonzero()[0]}
 
-        diverging = separated(fits, self.family)
         flags = {
             notes.ALIASED: np.isnan(fits.coefficients).any(axis=1) | ~used.all(),
             notes.SEPARATED: diverging & (y.min(axis=1) < y.max(axis=1)),  # Else "one class".

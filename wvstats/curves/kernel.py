@@ -22,7 +22,7 @@ BLOCKS_PER_RESCALING = 32
 COLUMNS_PER_PASS = 4
 
 # The kernel works in base 2. Below LOWEST a term is exactly 1; at HIGHEST it meets the floor.
-LOG2_E = float(np.log2(np.e))
+LOG2_E = math.log2(math.e)
 LOWEST, HIGHEST = -60.0, float(np.log2(1 / PROBABILITY_FLOOR - 1))
 # 2^r on [-1/2, 1/2] to a relative error of 6e-11, highest power first.
 POWERS = tuple(Chebyshev.interpolate(np.exp2, 7, [-0.5, 0.5]).convert(kind=Polynomial).coef[::-1])

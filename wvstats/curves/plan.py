@@ -16,6 +16,8 @@ from wvstats.arguments import whole_number
 BATCH_FITS = 256
 BATCH_ROWS = 150_000
 FEWEST_BATCHES = 32
+# The sizes of one repeat stay together up to this multiple of the largest, to start one another.
+NESTED_ROWS_FACTOR = 3
 
 
 class Cell(NamedTuple):
@@ -78,9 +80,12 @@ def batch_cells(
     rows = 0.0
     for cell in cells:
         rows += cell.m * rows_per_unit
+        most_rows: float = BATCH_ROWS
         if batches and batches[-1][-1].repeat != cell.repeat:
             rows += rows_per_repeat
-        if not batches or len(batches[-1]) == most_fits or rows > BATCH_ROWS:
+        elif batches:
+            most_rows = max(BATCH_ROWS, NESTED_ROWS_FACTOR * batches[-1][0].m * rows_per_unit)
+        if not batches or len(batches[-1]) == most_fits or rows > most_rows:
             batches.append([])
             rows = cell.m * rows_per_unit
         batches[-1].append(cell)

@@ -39,11 +39,13 @@ class Pool(_Remembers):
 
 
 class Sample(_Remembers):
-    """Some rows of a pool; all of them by default."""
+    """Some rows of a pool; all of them by default. It has every row of the sample ``inner``."""
 
-    def __init__(self, pool: Pool, rows: np.ndarray | slice = slice(None)) -> None:
+    def __init__(
+        self, pool: Pool, rows: np.ndarray | slice = slice(None), inner: "Sample | None" = None
+    ) -> None:
         super().__init__()
-        self.pool, self.rows = pool, rows
+        self.pool, self.rows, self.inner = pool, rows, inner
         self.y = self.take(pool.y)
 
     def take(self, values: np.ndarray) -> np.ndarray:

@@ -1,46 +1,71 @@
 """Fits a stack of same-sized problems to R's estimates, by the shortest safe route."""
 
-from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from wvstats.models.families import Family
 from wvstats.models.fisher import Fits, fisher_scoring
 
-# A tall logistic problem starts from a fit to every sixteenth row, which halves its iterations.
+# With no smaller sample at hand, a tall logistic problem starts from every sixteenth of its rows.
 PILOT_STEP = 16
-PILOT_ROWS_PER_COLUMN = 20
-PILOT_FROM_ROWS = 5000
-MOST_ITERATIONS_AFTER_PILOT = 5
+ROWS_PER_COLUMN_TO_START_FROM = 10
+PILOT_FROM_ROWS = 20_000
+MOST_ITERATIONS_FROM_START = 5
 COMPILED_FROM_ROWS = 50_000
 
 
-def fit_stack(X: np.ndarray, y: np.ndarray, family: Family, offset: np.ndarray | None) -> Fits:
+class Stack(NamedTuple):
+    fits: Fits
+    separated: np.ndarray
+
+    @property
+    def regular(self) -> np.ndarray:
+        """Which problems have one finite estimate, and reached it."""
+        estimated = np.isfinite(self.fits.coefficients).all(axis=1)
+        return self.fits.converged & estimated & ~self.separated
+
+
+def fit_stack(
+    X: np.ndarray,
+    y: np.ndarray,
+    family: Family,
+    offset: np.ndarray | None,
+    start: np.ndarray | None = None,
+) -> Stack:
+    """``start`` holds, for each problem, the regular estimate from a part of its rows.
+
+    The whole then has one finite estimate too, and any start finds it. Otherwise only R's own
+    start gives R's answer.
+    """
     _, rows, columns = X.shape
-    fit = partial(fisher_scoring, X, y, family, offset=offset, compiled=rows >= COMPILED_FROM_ROWS)
+
+    def fit(**options: Any) -> Stack:
+        compiled = rows >= COMPILED_FROM_ROWS
+        fits = fisher_scoring(X, y, family, offset=offset, compiled=compiled, **options)
+        return Stack(fits, separated(fits, family))
+
     if family.name == "gaussian" and family.link_name == "identity":
-        fits = fit(maxit=1)  # One step is least squares.
-        fits.converged[:] = True
-        return fits
-    is_tall = rows >= max(PILOT_FROM_ROWS, PILOT_STEP * PILOT_ROWS_PER_COLUMN * columns)
-    if is_tall and family.link_name == "logit":
-        # If a part of the rows has a unique finite estimate, so has the whole, and the start
-        # does not matter. Otherwise only R's own start gives R's answer.
+        stack = fit(maxit=1)  # One step is least squares.
+        stack.fits.converged[:] = True
+        return stack
+    if not (family.is_binomial and family.link_name == "logit"):
+        return fit()
+    if start is None and rows >= PILOT_FROM_ROWS and can_start_others(rows // PILOT_STEP, columns):
         some = np.s_[:, ::PILOT_STEP]
         part = np.ascontiguousarray(X[some].mT).mT
-        pilot = fisher_scoring(
-            part, y[some], family, offset=None if offset is None else offset[some]
-        )
-        if _is_regular(pilot, family):
-            fits = fit(start=pilot.coefficients, maxit=MOST_ITERATIONS_AFTER_PILOT)
-            if _is_regular(fits, family):
-                return fits
+        pilot = fit_stack(part, y[some], family, None if offset is None else offset[some])
+        start = pilot.fits.coefficients if pilot.regular.all() else None
+    if start is not None:
+        stack = fit(start=start, maxit=MOST_ITERATIONS_FROM_START)
+        if stack.regular.all():
+            return stack
     return fit()
 
 
-def _is_regular(fits: Fits, family: Family) -> bool:
-    estimated = fits.converged.all() and np.isfinite(fits.coefficients).all()
-    return bool(estimated) and not separated(fits, family).any()
+def can_start_others(rows: int, columns: int) -> bool:
+    """Whether an estimate from this many rows is a better start than R's."""
+    return rows >= ROWS_PER_COLUMN_TO_START_FROM * columns
 
 
 def separated(fits: Fits, family: Family) -> np.ndarray:
