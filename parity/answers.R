@@ -30,6 +30,8 @@ glm_answer <- function(formula, data, family, link, weights, offset, start, newd
     table <- coef(summary(fit))
     column <- function(j) replace(coef(fit), !is.na(coef(fit)), table[, j])
     weighted <- names(fit$y)[fit$prior.weights > 0]
+    # Before R 4.6, the influence measures of a saturated fit have no names.
+    of_weighted <- function(x) if (all(fit$prior.weights > 0)) x else x[weighted]
     last <- length(coef(fit))
     is_discrete <- grepl("binomial|poisson", family)
     prediction <- function(type) or_refused(predict(fit, newdata, type, se.fit = TRUE)[1:2])
@@ -43,7 +45,7 @@ glm_answer <- function(formula, data, family, link, weights, offset, start, newd
       fitted = fitted(fit), vcov = c(vcov(fit)),
       residuals = sapply(c("deviance", "pearson", "working", "response"), residuals,
                          object = fit, simplify = FALSE),
-      hat = hatvalues(fit)[weighted], cook = cooks.distance(fit)[weighted],
+      hat = of_weighted(hatvalues(fit)), cook = of_weighted(cooks.distance(fit)),
       link = prediction("link"), response = prediction("response"),
       confint = if (last) or_refused(c(suppressMessages(confint(fit, last, level = 0.9)))),
       anova = or_refused(as_table(anova(fit))),

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import wvstats as wv
 from parity import live_r
 from parity.case import Case, assert_same, check, check_design
-from parity.data_set_cases import LIVE_MODELS, MODELS, data_set_case
+from parity.data_set_cases import LIVE_MODELS, MODELS, as_frame, data_set_case
 from parity.random_cases import Draws, random_case, random_terms
 from parity.streams import POST_DRAWS, TEST_ROWS, check_post_draw
 from wvstats.models.formula.values import collation_key
@@ -14,7 +15,6 @@ from wvstats.models.formula.values import collation_key
 CHANGED_IN_R = {
     "mpg ~ ns(pmax(hp, 115), df = 4)": "knots that fall on the boundary",
     "mpg ~ bs(pmin(hp, 150), df = 6)": "knots that fall on the boundary",
-    "Freq ~ Hair * Eye * Sex": "the hat values of a saturated fit",
 }
 
 
@@ -57,13 +57,21 @@ def test_the_posts_draws(seed, m):
     ],
 )
 def test_tall_designs_well_and_ill_conditioned(terms, family):
-    """From 2,000 rows the solver tries cross-products first."""
+    """On tall designs the solver tries cross-products first."""
     rng, n = Draws(3), 5000
     data = pd.DataFrame({"x": rng.rnorm(n), "z": rng.rnorm(n), "year": rng.runif(n, 1990, 2020)})
     data["a"] = rng.sample(["p", "q", "r"], n, replace=True)
     data["y"] = (data["x"] + data["z"] + rng.rnorm(n, sd=4) > 0).astype(float)
     case = Case(f"y ~ {terms}", data, family, newdata=data[:5])
     check(case, live_r.answer(case))
+
+
+@pytest.mark.parametrize("options", ["exclude = 3", "c(NA, 2, 1), exclude = NULL"])
+def test_missing_values_as_a_level_beside_excluded_ones(options):
+    """Only the design: at prediction R takes an excluded value for the missing level."""
+    data = pd.DataFrame({"y": 0.0, "x": [1, 2, 3, np.nan] * 2})
+    formula = f"y ~ factor(x, {options})"
+    check_design(formula, data, live_r.call("design_answer", formula, data))
 
 
 def test_text_sorts_as_in_desktop_r():
@@ -80,13 +88,37 @@ def test_round_breaks_ties_as_r_does(digits):
     check_design(formula, data, live_r.call("design_answer", formula, data))
 
 
-def test_robust_covariance_through_statsmodels():
-    fields = {"family": "poisson", "weights": "gear", "offset": "log(wt)"}
-    case = data_set_case(live_r.call("data_set", "mtcars"), "carb ~ hp + am", fields)
-    sandwich = live_r.r("""local({
-      fit <- glm(carb ~ hp + am, poisson, mtcars, gear, offset = log(wt), epsilon = 1e-14)
+@pytest.mark.parametrize("cov_type", ["HC0", "HC1", "HC2", "HC3"])
+@pytest.mark.parametrize(
+    ("formula", "family", "link"),
+    [
+        ("carb ~ hp + am", "poisson", "log"),
+        ("am ~ wt", "binomial", "probit"),
+        ("mpg ~ factor(cyl) + wt", "gaussian", "identity"),
+        ("mpg ~ hp", "Gamma", "log"),
+    ],
+)
+def test_robust_covariance_through_statsmodels(formula, family, link, cov_type):
+    fields = {"family": family, "link": link, "weights": "gear", "offset": "log(wt)"}
+    case = data_set_case(live_r.call("data_set", "mtcars"), formula, fields)
+    sandwich = live_r.r(f"""local({{
+      fit <- glm({formula}, {family}({link}), mtcars, gear, offset = log(wt))
+      h <- hatvalues(fit)
+      factor <- list(HC0 = 1, HC1 = 32 / fit$df.residual, HC2 = 1 / (1 - h), HC3 = 1 / (1 - h)^2)
       scores <- model.matrix(fit) * residuals(fit, "working") * fit$weights
-      vcov(fit) %*% crossprod(scores) %*% vcov(fit)
-    })""")
-    ours = case.fit().to_statsmodels("HC0").cov_params()
-    assert_same(np.ravel(ours), live_r.from_r(sandwich), 1e-6, "HC0")
+      bread <- summary(fit)$cov.unscaled
+      bread %*% crossprod(scores * sqrt(factor${cov_type})) %*% bread
+    }})""")
+    ours = case.fit().to_statsmodels(cov_type).cov_params()
+    assert_same(np.ravel(ours), live_r.from_r(sandwich), 1e-6, cov_type)
+
+
+@pytest.mark.parametrize("subset", ["Month > 6", "Solar.R > 100", "Month != 7 & Day < 20"])
+def test_a_subset_is_taken_after_the_terms_are_learned(subset):
+    data = as_frame(live_r.call("data_set", "airquality"))
+    formula = "Ozone ~ poly(Wind, 2) + scale(Temp) + factor(Month)"
+    printed = live_r.r(f"""local({{
+      data <- airquality
+      printed(glm({formula}, family = gaussian, data = data, subset = {subset}))
+    }})""")
+    assert repr(wv.glm(formula, data, subset=subset)) == printed[0]

@@ -9,6 +9,13 @@ from narwhals.dependencies import is_into_dataframe
 
 from wvstats.arguments import suggestion
 
+_ADVICE = {
+    dict: ". Pass pd.DataFrame(columns), or pd.DataFrame([row]) for one row.",
+    list: ". Pass pd.DataFrame(rows).",
+    tuple: ". For X and y, pass pd.DataFrame(X).assign(y=y).",
+    pd.Series: ". For one row, pass frame.iloc[[position]].",
+}
+
 
 def is_frame(value: Any) -> bool:
     """Whether ``value`` is an eager pandas, polars or Arrow table."""
@@ -22,6 +29,7 @@ def as_pandas(frame: Any, argument: str) -> pd.DataFrame:
     if not is_frame(frame):
         raise TypeError(
             f"{argument} must be a pandas, polars or Arrow DataFrame; got {type(frame).__name__}"
+            + _ADVICE.get(type(frame), "")
         )
     table = nw.from_native(frame, eager_only=True)
     # A polars Categorical lists its levels as they happened to be met, so it is only text.

@@ -1,5 +1,7 @@
 """R's default random stream: Mersenne Twister, inversion for normals, rejection for samples."""
 
+from collections.abc import Callable
+from functools import cache
 from numbers import Number
 from typing import Any
 
@@ -13,6 +15,7 @@ _WARM_UP = 51  # R discards this many steps of the generator that fills the stat
 _READ_AHEAD = 4096
 _SMALLEST_UNIFORM = 0.5 / (2**32 - 1)  # stands in for an exact 0
 _LARGE_POPULATION = 10**7  # above this R redraws repeats instead of shuffling
+_WORTH_COMPILING = 10**6  # draws
 
 
 class RRandom:
@@ -147,23 +150,39 @@ class RRandom:
 
     def _distinct_by_shuffling(self, n: int, size: int) -> np.ndarray:
         pool = np.arange(n)
-        slots = pool.data  # plain ints, several times faster than indexing the array
-        left = n
+        left, swap = n, _compiled_swap() if size >= _WORTH_COMPILING else _swap_to_end
         while left > n - size:
             bits = (left - 1).bit_length()
             # No more candidates than can be accepted before the number of bits changes.
             count = left - max(n - size, (1 << bits) // 2)
             candidates, width = self._candidates(bits, count)
             self._unread = self._unread[count * width :]
-            for candidate in candidates.tolist():
-                if candidate < left:
-                    left -= 1
-                    slots[candidate], slots[left] = slots[left], slots[candidate]
+            left = swap(pool.data, candidates.data, left)
         return pool[left:][::-1]
 
 
+def _swap_to_end(slots: memoryview, candidates: memoryview, left: int) -> int:
+    """Move each accepted candidate behind the ``left`` slots still open; how many then are."""
+    for candidate in candidates:
+        if candidate < left:
+            left -= 1
+            slots[candidate], slots[left] = slots[left], slots[candidate]
+    return left
+
+
+@cache
+def _compiled_swap() -> Callable[[memoryview, memoryview, int], int]:
+    from numba import njit
+
+    return njit(cache=True)(_swap_to_end)
+
+
 def _count(value: Any, argument: str) -> int:
-    return value if type(value) is int and value >= 0 else whole_number(value, argument, 0)
+    if type(value) is int and value >= 0:
+        return value
+    # R drops the fraction, as in sample(n, 0.7 * n).
+    has_fraction = isinstance(value, float) and 0 < value < np.inf
+    return whole_number(int(value) if has_fraction else value, argument, 0)
 
 
 def _recycled(value: Any, n: int, argument: str) -> Any:

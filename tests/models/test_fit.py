@@ -7,6 +7,8 @@ import statsmodels.api as sm
 from statsmodels.genmod.generalized_linear_model import GLMResults
 
 import wvstats as wv
+from parity.data_set_cases import as_frame
+from parity.recordings import load
 
 
 @pytest.fixture
@@ -117,6 +119,7 @@ def test_statsmodels_results_equal_its_own_fit(data, family, theirs, cov_type):
     model = sm.GLM(
         data["count"] + 1, sm.add_constant(data["x"]), theirs, data["k"] / 9, var_weights=data["k"]
     )
+    model._optim_hessian = "eim"  # R's expected information; it differs for Gamma's log link
     expected = model.fit(cov_type=cov_type, cov_kwds=options, tol=1e-13)
     results = fit.to_statsmodels(cov_type, **options)
     assert isinstance(results, GLMResults)
@@ -127,6 +130,56 @@ def test_statsmodels_results_equal_its_own_fit(data, family, theirs, cov_type):
     )
     assert "(Intercept)" in str(results.summary())
     assert results.params.tolist() == fit.coefficients.dropna().tolist()
+
+
+def test_robust_errors_are_those_of_rs_sandwich_package():
+    cars = as_frame(load("data_sets")["mtcars"])
+    linear = wv.glm("mpg ~ factor(cyl) + wt", cars)
+    probit = wv.glm("am ~ wt", cars, "binomial", link="probit")
+    # sandwich 3.1: vcovHC(fit, type), and vcovCL(fit, ~carb, type = "HC1").
+    for results, expected in [
+        (linear.to_statsmodels("HC1"), [1.933, 1.206, 1.509, 0.658]),
+        (linear.to_statsmodels("HC3"), [2.141, 1.289, 1.608, 0.755]),
+        (probit.to_statsmodels("HC0"), [2.369, 0.742]),
+        (probit.to_statsmodels("cluster", groups=cars["carb"]), [2.538, 0.801]),
+    ]:
+        assert results.bse == pytest.approx(expected, abs=6e-4)
+
+
+def test_clusters_follow_the_index_past_dropped_rows(data):
+    data = data.assign(x=data["x"].where(data.index % 7 > 0), k=data["k"] - 1)
+    used = data.dropna().query("k > 0")
+    expected = wv.glm("count ~ x", used, "poisson", weights="k").to_statsmodels(
+        "cluster", groups=used["g"].to_numpy()
+    )
+    fit = wv.glm("count ~ x", data, "poisson", weights="k")
+    shuffled = data["g"].sample(frac=1, random_state=0)
+    assert fit.to_statsmodels("cluster", groups=shuffled).bse == pytest.approx(expected.bse)
+    for groups in ("g", data["g"].to_numpy()):
+        with pytest.raises(ValueError, match="groups must be a pandas Series of the data"):
+            fit.to_statsmodels("cluster", groups=groups)
+    with pytest.raises(ValueError, match=r"groups has \d+ missing"):
+        fit.to_statsmodels("cluster", groups=data["g"].where(data["flag"]))
+
+
+def test_statsmodels_does_not_take_data_for_a_model_matrix(data):
+    fit = wv.glm("count ~ x", data)
+    results = fit.to_statsmodels()
+    assert results.predict(sm.add_constant(data["x"])).tolist() == pytest.approx(fit.predict())
+    for method in (results.predict, results.get_prediction):
+        with pytest.raises(ValueError, match="the fit's own predict"):
+            method(data[["count", "x"]])
+
+
+def test_a_subset_is_a_condition_or_booleans(data):
+    expected = wv.glm("count ~ x", data[data["k"] > 1])
+    for subset in ("k > 1", data["k"][::-1] > 1):
+        fit = wv.glm("count ~ x", data, subset=subset)
+        pd.testing.assert_series_equal(fit.fitted_values, expected.fitted_values)
+        assert fit.dropped_rows == 0
+    for subset, message in [("k", "not a row number"), ("k > 9", "true for no row")]:
+        with pytest.raises(ValueError, match=message):
+            wv.glm("count ~ x", data, subset=subset)
 
 
 def test_text_stays_text_in_a_notebook(data):

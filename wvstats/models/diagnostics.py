@@ -14,6 +14,7 @@ from wvstats.models.links import EPSILON
 if TYPE_CHECKING:
     from wvstats.models.fit import GlmFit
 
+ROBUST_TYPES = ("HC0", "HC1", "HC2", "HC3")
 _BLOCK_ROWS = 8192
 
 
@@ -75,3 +76,17 @@ def cooks_distance(fit: GlmFit) -> np.ndarray:
     hat = hat_values(fit)
     distance = (residuals(fit, "pearson") / (1 - hat)) ** 2 * hat / (fit.dispersion * fit.rank)
     return np.where(np.isinf(distance), np.nan, distance)
+
+
+@np.errstate(all="ignore")
+def robust_covariance(fit: GlmFit, kind: str) -> np.ndarray:
+    """White's sandwich, with MacKinnon and White's corrections for small samples."""
+    scores = np.where(fit.working_weights > 0, fit.working_weights * residuals(fit, "working"), 0)
+    if kind == "HC1":
+        scores *= np.sqrt(np.divide(fit.nobs, fit.df_residual))
+    elif kind != "HC0":
+        hat = hat_values(fit)
+        scores /= np.where(hat < 1, 1 - hat, np.nan) ** (0.5 if kind == "HC2" else 1)
+    root = fit.covariance_root
+    influence = root @ (root.T @ fit.model_matrix.T * scores)
+    return influence @ influence.T

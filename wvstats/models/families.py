@@ -22,7 +22,7 @@ class Fitted(NamedTuple):
     deviance: np.float64
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Family:
     """An error distribution with its link, under R's names."""
 
@@ -32,6 +32,9 @@ class Family:
     base: ClassVar[families.Family]
     default_link: ClassVar[str]
     mean_range: ClassVar[tuple[float, float]] = (-np.inf, np.inf)
+
+    def __repr__(self) -> str:
+        return f'{self.name}(link = "{self.link_name}")'
 
     @property
     def link(self) -> Link:

@@ -16,7 +16,6 @@ from wvstats.models.design import Design
 from wvstats.models.estimate import Problem, rank_of
 from wvstats.models.families import Family, Fitted
 from wvstats.models.fisher import Fits
-from wvstats.models.handover import as_statsmodels
 
 if TYPE_CHECKING:
     from statsmodels.genmod.generalized_linear_model import GLMResults
@@ -250,8 +249,12 @@ class GlmFit:
     def to_statsmodels(self, cov_type: str = "nonrobust", **cov_kwds: Any) -> "GLMResults":
         """The fit as statsmodels' ``GLMResults``, without aliased columns and rows of weight 0.
 
-        ``cov_type`` and its options are statsmodels': ``"HC0"``, or ``"cluster"`` with ``groups``.
+        ``cov_type`` and its options are statsmodels', such as ``"HC0"`` to ``"HC3"``, or
+        ``"cluster"`` with ``groups``. The covariances are those of R's sandwich package.
+        A Series of ``groups`` is matched to the rows by its index.
         """
+        from wvstats.models.handover import as_statsmodels  # It is slow to import.
+
         return as_statsmodels(self, cov_type, cov_kwds)
 
     def __repr__(self) -> str:

@@ -26,6 +26,7 @@ def glm(
     link: str | None = None,
     weights: str | ArrayLike | None = None,
     offset: str | ArrayLike | None = None,
+    subset: str | ArrayLike | None = None,
     start: ArrayLike | None = None,
     maxit: int = 25,
     epsilon: float = 1e-8,
@@ -45,6 +46,9 @@ def glm(
         By default the family's canonical link.
     weights, offset : str or array, optional
         A column's name, an R expression such as ``"log(exposure)"``, or a number per row.
+    subset : str or array, optional
+        The rows to fit: a condition such as ``"age > 18"``, or a boolean per row. As in R, terms
+        such as ``poly`` and ``scale`` still learn from every row of ``data``.
     start : array, optional
         Starting values, one per coefficient.
     maxit, epsilon : optional
@@ -76,7 +80,10 @@ def glm(
     # An offset given as text joins the formula, so that predictions can work it out again.
     offset_text = as_expression(offset, frame) if isinstance(offset, str) else None
     shift = None if offset is None or offset_text else per_row(offset, frame, "offset")
+    chosen = None if subset is None else _chosen_rows(subset, frame)
     given = [values for values in (prior, shift) if values is not None]
+    if chosen is not None:
+        given.append(np.where(chosen == 1, 1, np.nan))
     usable = ~np.isnan(given).any(axis=0) if given else None
     design, encoded = learn_design(formula, frame, offset=offset_text, usable=usable)
 
@@ -107,14 +114,26 @@ def glm(
         design=design,
         model_matrix=encoded.matrix,
         index=frame.index if len(y) == len(frame) else frame.index[encoded.rows],
-        dropped_rows=len(frame) - len(y),
+        dropped_rows=(len(frame) if chosen is None else int(np.count_nonzero(chosen))) - len(y),
         null_deviance=null_deviance,
-        call=_call(design, distribution, frame, weights=weights, offset=offset, start=start),
+        call=_call(
+            design, distribution, frame, weights=weights, subset=subset, start=start, offset=offset
+        ),
         _problem=problem,
         _solution=solution,
         _trials=trials,
         _needs_offset=shift is not None,
     )
+
+
+def _chosen_rows(subset: Any, frame: Any) -> np.ndarray:
+    """1 for a row that is wanted, 0 for one that is not, and NaN where the condition is missing."""
+    chosen = per_row(subset, frame, "subset")
+    if not np.isin(np.nan_to_num(chosen), (0, 1)).all():
+        raise ValueError("subset must be true or false for each row, not a row number")
+    if not (chosen == 1).any():
+        raise ValueError("subset is true for no row")
+    return chosen
 
 
 def _checked_start(start: Any, design: Design) -> np.ndarray:
@@ -139,8 +158,8 @@ def _call(design: Design, family: Family, frame: Any, **given: Any) -> str:
     """The R call that fits the same model, broken into lines as R prints it."""
     link = "" if family.link_name == family.default_link else f'(link = "{family.link_name}")'
     arguments = [f"formula = {design.terms.text}", f"family = {family.name}{link}", "data = data"]
-    for name in ("weights", "start", "offset"):
-        if (value := given[name]) is not None:
+    for name, value in given.items():
+        if value is not None:
             text = as_expression(value, frame) if isinstance(value, str) else name
             arguments.append(f"{name} = {text}")
     return wrap_call(f"glm({', '.join(arguments)})")

@@ -1,19 +1,44 @@
-"""A fit as statsmodels' own results, at R's estimates."""
+"""A fit as statsmodels' own results, at R's estimates and with R's robust covariances."""
 
 from __future__ import annotations
 
+import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from statsmodels.genmod.generalized_linear_model import GLM, GLMResults
+
+from wvstats.models.diagnostics import ROBUST_TYPES, robust_covariance
+from wvstats.models.per_row import aligned
 
 if TYPE_CHECKING:
     from wvstats.models.fit import GlmFit
 
 
-def as_statsmodels(fit: GlmFit, cov_type: str, cov_kwds: dict[str, Any]) -> Any:
-    from statsmodels.genmod.generalized_linear_model import GLM, GLMResults
+class Results(GLMResults):
+    """Refuses a frame of raw data, which statsmodels would take for a model matrix."""
 
+    def predict(self, exog: Any = None, *args: Any, **options: Any) -> Any:
+        return super().predict(self._checked(exog), *args, **options)
+
+    def get_prediction(self, exog: Any = None, *args: Any, **options: Any) -> Any:
+        return super().get_prediction(self._checked(exog), *args, **options)
+
+    def _checked(self, exog: Any) -> Any:
+        if isinstance(exog, pd.DataFrame):
+            names, given = self.model.exog_names, list(exog.columns)
+            if names[0] == "(Intercept)" and (exog.iloc[:, 0] == 1).all():
+                given[0] = names[0]
+            if given != names:
+                raise ValueError(
+                    f"statsmodels predicts from a model matrix, with the columns {names}; got "
+                    f"{given}. For rows of data, use the fit's own predict."
+                )
+        return exog
+
+
+def as_statsmodels(fit: GlmFit, cov_type: str, cov_kwds: dict[str, Any]) -> Results:
     rows, columns = fit.prior_weights > 0, ~np.isnan(fit._solution.coefficients)
     names, index = pd.Index(fit.design.column_names)[columns], fit.index[rows]
     offset = fit._problem.offset
@@ -27,16 +52,41 @@ def as_statsmodels(fit: GlmFit, cov_type: str, cov_kwds: dict[str, Any]) -> Any:
     # What GLM.fit would have left on the model and the results.
     model.df_model, model.df_resid = fit.rank - 1, fit.df_residual
     model.mu, model.scale, model.scaletype = fit._solution.fitted[rows], fit.dispersion, None
+    model._optim_hessian = "eim"  # the expected information, as in R
+    for name in {"groups", "time"} & cov_kwds.keys():
+        cov_kwds[name] = _for_rows_used(cov_kwds[name], fit, name)
     root = fit.covariance_root[columns]
-    results = GLMResults(
-        model,
-        fit._solution.coefficients[columns],
-        root @ root.T,
-        fit.dispersion,
-        cov_type=cov_type,
-        cov_kwds=cov_kwds,
-        use_t=fit.family.estimates_dispersion,
-    )
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "cov_type not fully supported with var_weights")
+        results = Results(
+            model,
+            fit._solution.coefficients[columns],
+            root @ root.T,
+            fit.dispersion,
+            cov_type=cov_type,
+            cov_kwds=cov_kwds,
+            use_t=fit.family.estimates_dispersion,
+        )
+    if cov_type.upper() in ROBUST_TYPES:  # For a GLM, statsmodels gives HC0 under all four names.
+        covariance = robust_covariance(fit, cov_type.upper())[np.ix_(columns, columns)]
+        results.cov_params_default = covariance * (cov_kwds.get("scaling_factor") or 1)
     results.method, results.converged = "IRLS", fit.converged
     results.fit_history = {"iteration": fit.iterations}
     return results
+
+
+def _for_rows_used(labels: Any, fit: GlmFit, argument: str) -> np.ndarray:
+    """Whole-number codes of one or more labels for each row of positive weight."""
+    if isinstance(labels, list | tuple) and len(labels) == 2 < fit.nobs:
+        return np.column_stack([_for_rows_used(one, fit, argument) for one in labels])
+    values = np.asarray(aligned(labels, fit.index, argument))
+    if values.shape[:1] == fit.y.shape:
+        values = values[fit.prior_weights > 0]
+    if values.shape[:1] != (fit.nobs,):
+        raise ValueError(
+            f"{argument} must be a pandas Series of the data, such as data['site'], or a label for "
+            f"each of the {fit.nobs} rows used; got {type(labels).__name__} of shape {values.shape}"
+        )
+    if missing := pd.isna(values).sum():
+        raise ValueError(f"{argument} has {missing} missing values among the rows used")
+    return np.apply_along_axis(lambda column: pd.factorize(column, sort=True)[0], 0, values)

@@ -25,7 +25,7 @@ def confint(
     one_of(method, ("profile", "wald"), "method")
     level = confidence_level(level)
     names = fit.design.column_names
-    asked = names if parm is None else [parm] if isinstance(parm, str) else parm
+    asked = names if parm is None else [parm] if np.isscalar(parm) else parm
     tails = np.array([1 - level, 1 + level]) / 2
     cutoffs = stats.norm.ppf(tails)
     errors = fit.tidy()["std_error"].to_numpy()

@@ -18,6 +18,18 @@ def as_expression(text: str, frame: pd.DataFrame) -> str:
     return quote_name(text) if text in frame.columns else text
 
 
+def aligned(values: Any, index: pd.Index, argument: str) -> Any:
+    """A pandas object in the order of ``index``; anything else as it is."""
+    if not isinstance(values, pd.Series | pd.DataFrame) or values.index.equals(index):
+        return values
+    if not (values.index.is_unique and index.isin(values.index).all()):
+        raise ValueError(
+            f"{argument} is a {type(values).__name__} whose index does not match the data's. "
+            "To match by position, pass its .to_numpy()."
+        )
+    return values.loc[index]
+
+
 def per_row(values: Any, frame: pd.DataFrame, argument: str) -> np.ndarray:
     """A fresh array, NaN where missing, from a column name, an expression or the numbers."""
     if isinstance(values, str):
@@ -30,13 +42,7 @@ def per_row(values: Any, frame: pd.DataFrame, argument: str) -> np.ndarray:
                 f"{argument} must be a column name or {len(frame)} numbers, one per row; "
                 f"got {type(values).__name__} of shape {np.shape(values)}"
             )
-        if isinstance(values, pd.Series) and not values.index.equals(frame.index):
-            if not (values.index.is_unique and frame.index.isin(values.index).all()):
-                raise ValueError(
-                    f"{argument} is a Series whose index does not match the data's. "
-                    "To match by position, pass its .to_numpy()."
-                )
-            values = values.loc[frame.index]
+        values = aligned(values, frame.index, argument)
         column = values.array if isinstance(values, pd.Series) else np.asarray(values)
         vector = Columns(pd.DataFrame({argument: column}))[argument]
     try:

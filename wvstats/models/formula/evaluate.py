@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from difflib import get_close_matches
 from functools import cache
 from typing import Any
 
@@ -21,6 +22,9 @@ _LOGICALS = {"TRUE": 1.0, "T": 1.0, "FALSE": 0.0, "F": 0.0, "NA": np.nan}
 _NUMBERS = {"Inf": np.inf, "NaN": np.nan, "pi": np.pi}
 _ADVICE = {
     "C": "Use factor().",
+    "paste": "Use interaction().",
+    "paste0": "Use interaction().",
+    "unclass": "Use as.numeric().",
     "Q": "Put `backticks` around the name.",
     "&&": "Use &.",
     "||": "Use |.",
@@ -63,11 +67,7 @@ class Evaluator:
 
     def _call(self, call: Call) -> Value:
         if call.function not in _KNOWN or call.package not in _PACKAGES:
-            # np.log is log here.
-            advice = _ADVICE.get(call.function) or suggestion(
-                call.function.removeprefix("np."), _NAMES
-            )
-            raise ValueError(f"formula: there is no function {call.function!r}. {advice}")
+            raise ValueError(f"formula: there is no function {call.function!r}. {_advice(call)}")
         values = [self._value(argument) for argument in call.arguments]
         try:
             result = self._apply(call, values)
@@ -99,7 +99,16 @@ class Evaluator:
 _signature = cache(inspect.signature)
 _KNOWN = {*FUNCTIONS, "cbind"}
 _NAMES = sorted(name for name in _KNOWN if name[0].isalpha())
-_MAY_LOSE_VALUES = {"log", "log2", "log10", "log1p", "sqrt", "asin", "as.numeric", "as.integer"}
+_MAY_LOSE_VALUES = {"log", "log2", "log10", "log1p", "sqrt", "asin", "acos", "acosh", "atanh"}
+_MAY_LOSE_VALUES |= {"qlogis", "as.numeric", "as.integer", "as.logical"}
+
+
+def _advice(call: Call) -> str:
+    # Only a near miss: a function with a similar name usually computes something else.
+    if near := get_close_matches(call.function.removeprefix("np."), _NAMES, n=1, cutoff=0.8):
+        return f"Did you mean {near[0]!r}?"
+    otherwise = f"Compute that column before the call, or use {', '.join(_NAMES)}."
+    return _ADVICE.get(call.function, otherwise)
 
 
 def _matched(

@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from wvstats.models.formula.operators import truth_of
 from wvstats.models.formula.values import (
     Factor,
     Logical,
@@ -15,6 +16,7 @@ from wvstats.models.formula.values import (
     Value,
     as_labels,
     from_labels,
+    is_missing,
     numbers,
     scalar,
     strings,
@@ -22,12 +24,15 @@ from wvstats.models.formula.values import (
 from wvstats.models.memory import require_room
 
 _MOST_INTERVALS = 10**6
+_NA = np.array([np.nan])
+_TRUTH_WORDS = dict.fromkeys(["TRUE", "True", "true", "T"], 1.0)
+_TRUTH_WORDS |= dict.fromkeys(["FALSE", "False", "false", "F"], 0.0)
 
 
 def _factor(
     x: Value,
     levels: Value | None = None,
-    exclude: Value | None = None,
+    exclude: Value | None = _NA,
     ordered: Value | int | None = None,
 ) -> Factor:
     if levels is None:
@@ -35,13 +40,31 @@ def _factor(
         count = len(pd.unique(x.codes if isinstance(x, Factor) else numbers(x)))
         require_room(len(x), count, lambda: f"its {count:,} levels")
     factor = as_labels(x)
-    wanted = factor.in_order(factor.used_levels()) if levels is None else strings(levels)
+    if levels is None:
+        wanted = [*factor.in_order(factor.used_levels()), *[None] * bool(is_missing(x).any())]
+    else:
+        wanted = strings(levels)
     excluded = set() if exclude is None else set(strings(exclude))
-    kept = [level for level in wanted if level is not None and level not in excluded]
+    kept = ["NA" if level is None else level for level in wanted if level not in excluded]
+    if None in wanted and None not in excluded:
+        factor = _with_na_level(factor)
     if len(set(kept)) < len(kept):
         raise ValueError("a level is duplicated")
     is_ordered = factor.ordered if ordered is None else bool(scalar(ordered, "ordered"))
     return replace(factor.with_levels(kept), ordered=is_ordered)
+
+
+def _with_na_level(factor: Factor) -> Factor:
+    if "NA" in factor.levels:
+        raise ValueError("missing values cannot be a level, since the text 'NA' is one")
+    codes = np.where(factor.codes < 0, len(factor.levels), factor.codes)
+    return replace(factor, codes=codes, levels=(*factor.levels, "NA"))
+
+
+def _as_logical(x: Value) -> Logical:
+    if isinstance(x, Factor):
+        return Logical(x.lookup([_TRUTH_WORDS.get(level, np.nan) for level in x.levels], np.nan))
+    return Logical(truth_of(x))
 
 
 def _labelled_factor(
@@ -49,7 +72,7 @@ def _labelled_factor(
     x: Value,
     levels: Value | None = None,
     labels: Value | None = None,
-    exclude: Value | None = None,
+    exclude: Value | None = _NA,
     ordered: Value | int | None = None,
 ) -> Factor:
     factor = _factor(x, levels, exclude, ordered)
@@ -175,10 +198,12 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "ordered": partial(_labelled_factor, ordered=True),
     "as.factor": _as_factor,
     "as.ordered": lambda x: replace(_as_factor(x), ordered=True),
+    "addNA": lambda x: _with_na_level(_as_factor(x)),
     "relevel": _relevel,
     "interaction": _interaction,
     "cut": _cut,
     "as.numeric": _as_numeric,
     "as.integer": lambda remember, x: np.trunc(_as_numeric(remember, x)),
+    "as.logical": _as_logical,
     "as.character": lambda x: replace(as_labels(x), ordered=False, is_text=True),
 }

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial, reduce
 
 import numpy as np
+from scipy import special
 
 from wvstats.models.formula.values import (
     Factor,
@@ -61,7 +62,10 @@ def _ranks(remember: Remember, e1: Value, e2: Value, by_order: bool) -> list[np.
         elif sides[0].is_text and sides[1].is_text:
             levels.sort(key=collation_key)
         else:
-            raise ValueError("only numbers, ordered factors, or text with text have an order")
+            raise ValueError(
+                "only numbers, ordered factors, or text with text have an order. "
+                "Compare dates before the call, in a column of their own."
+            )
     codes = [side.with_known_levels(levels).codes for side in sides]
     return [np.where(side < 0, np.nan, side) for side in codes]
 
@@ -131,9 +135,8 @@ _ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, 
 _ARITHMETIC |= {"%%": np.mod, "%/%": np.floor_divide}
 _COMPARISONS = {"==": np.equal, "!=": np.not_equal, "<": np.less, ">": np.greater}
 _COMPARISONS |= {"<=": np.less_equal, ">=": np.greater_equal}
-_AS_IN_NUMPY = (
-    "log2 log10 log1p exp expm1 sqrt abs sign floor trunc sin cos tan tanh asin atan asinh"
-)
+_AS_IN_NUMPY = """log2 log10 log1p exp expm1 sqrt abs sign floor trunc
+    sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh"""
 
 FUNCTIONS: dict[str, Callable[..., Value]] = {
     **{symbol: _arithmetic(function) for symbol, function in _ARITHMETIC.items()},
@@ -149,6 +152,8 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "is.na": lambda x: Logical(is_missing(x).astype(float)),
     "log": _log,
     "ceiling": elementwise(np.ceil),
+    "qlogis": elementwise(special.logit),
+    "plogis": elementwise(special.expit),
     "round": _round,
     "pmin": partial(_parallel, np.minimum, np.fmin),
     "pmax": partial(_parallel, np.maximum, np.fmax),

@@ -60,6 +60,7 @@ _TOKEN = re.compile(
     | (?P<name>[\w.]+)
     | (?P<quoted>`(?:[^`\\]|\\.)+`)
     | (?P<string>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
+    | (?P<comment>\#[^\n]*)
     | (?P<symbol>%[^%]*%|::|\*\*|&&|\|\||[<>=!]=|<-|\S)
     )""",
     re.VERBOSE | re.DOTALL,
@@ -68,6 +69,7 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _ADVICE = {
     "$": "Name the column alone: it is looked up in the data.",
     "[": "Indexing is not supported: select rows and columns before the call.",
+    "\N{MINUS SIGN}": "Write a plain hyphen for minus.",
     "=": "Write == to compare.",
     "<-": "Write `< -`, with a space, to compare with a negative number.",
 }
@@ -106,7 +108,8 @@ class _Parser:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        found = [(str(match.lastgroup), match) for match in _TOKEN.finditer(text.rstrip())]
+        matches = _TOKEN.finditer(text.rstrip())
+        found = [(str(match.lastgroup), match) for match in matches if not match["comment"]]
         self.tokens = [_Token("end", "", len(text))]
         self.tokens += [_Token(kind, match[kind], match.start(kind)) for kind, match in found[::-1]]
 

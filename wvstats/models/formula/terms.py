@@ -66,6 +66,8 @@ def bind(node: Node, columns: Iterable[str], argument: str) -> Node:
         return node
     if node.name in CONSTANTS:
         return Keyword(node.name)
+    if node.name.startswith("contr."):
+        raise ValueError(f"{argument}: there is no {node.name}; contrasts are R's default ones")
     known = ["TRUE", "FALSE"] if node.name in ("True", "False") else columns
     raise ValueError(
         f"{argument}: there is no column {node.name!r}. {suggestion(node.name, known)}"

@@ -76,10 +76,8 @@ def quantiles(x: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
     """R's default quantiles, to the last bit, since rows that equal one get compared with it."""
     ordered = np.sort(x)
     position = 1 + (len(x) - 1) * probabilities
-    below, above = (
-        ordered[np.floor(position).astype(int) - 1],
-        ordered[np.ceil(position).astype(int) - 1],
-    )
+    below = ordered[np.floor(position).astype(int) - 1]
+    above = ordered[np.ceil(position).astype(int) - 1]
     share = position - np.floor(position)
     return np.where(below == above, below, (1 - share) * below + share * above)
 
@@ -120,9 +118,11 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "mean": _summary(np.mean),
     "median": _summary(np.median),
     "sd": _summary(lambda x: x.std(ddof=1)),
+    "var": _summary(lambda x: x.var(ddof=1)),
     "min": _summary(np.min),
     "max": _summary(np.max),
     "sum": _summary(np.sum),
+    "range": lambda remember, x, *, na_rm=0: _quantile(remember, x, np.array([0.0, 1.0]), na_rm),
     "quantile": _quantile,
     "scale": _scale,
 }
