@@ -182,4 +182,5 @@ def check_design(formula, data, expected):
         learned, encoded = learn_design(formula, data)
         return {"names": list(learned.column_names), "values": encoded.matrix.T.ravel()}
 
-    assert_same(or_refused(design), expected, 1e-9, formula)
+    with warnings.catch_warnings(action="ignore", category=wv.GlmWarning):
+        assert_same(or_refused(design), expected, 1e-9, formula)

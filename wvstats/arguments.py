@@ -1,5 +1,6 @@
 """Checks on simple arguments, with errors that say what was wanted and what came."""
 
+import math
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from numbers import Integral, Real
@@ -29,6 +30,15 @@ def whole_number(value: Any, argument: str, minimum: int = 1) -> int:
     if not (isinstance(value, Integral) or float(value).is_integer()) or value < minimum:
         raise ValueError(f"{argument} must be a whole number of at least {minimum}; got {value}")
     return int(value)  # type: ignore[call-overload]
+
+
+def positive_number(value: Any, argument: str) -> float:
+    """``value`` as a float, if it is finite and above 0."""
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{argument} must be a number; got {type(value).__name__}")
+    if not 0 < float(value) < math.inf:
+        raise ValueError(f"{argument} must be positive and finite; got {value}")
+    return float(value)
 
 
 def confidence_level(level: Any) -> float:

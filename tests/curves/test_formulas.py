@@ -76,11 +76,12 @@ def test_regression_metrics_on_a_transformed_response():
         frame = linear_rows(m, rng)
         return frame.assign(y=np.exp(frame["y"]))
 
-    chosen = ["mse", "mae", "r2", "effective_parameters"]
+    chosen = ["mse", "rmse", "mae", "r2", "effective_parameters"]
     for row, train, test in run(rows, [30], 3, model="log(y) ~ a + b", metrics=chosen):
         fit = wv.glm("log(y) ~ a + b", train)
         pair = np.log(test["y"]), fit.predict(test)
         assert row.test_mse == pytest.approx(metrics.mean_squared_error(*pair))
+        assert row.test_rmse == pytest.approx(metrics.root_mean_squared_error(*pair))
         assert row.test_mae == pytest.approx(metrics.mean_absolute_error(*pair))
         assert row.test_r2 == pytest.approx(metrics.r2_score(*pair))
         assert row.train_effective_parameters == pytest.approx(3)

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import wvstats as wv
 from wvstats import GlmWarning
-from wvstats.models.design import formula_columns, learn_design, quote_name
+from wvstats.models.design import formula_columns, learn_design
+from wvstats.models.formula.deparse import quote_name
 
 
 def test_designs_are_equal_when_they_encode_alike(data):
@@ -130,3 +132,9 @@ def test_an_identifier_as_a_factor_is_refused_by_name(formula):
     with pytest.raises(ValueError, match=r"(patient \(|number\): with its )400,000 levels"):
         learn_design(formula, frame)
     assert learn_design("y ~ . - patient", frame)[0].variables == ("x", "number")
+
+
+def test_a_power_outside_i_is_no_power_and_says_so(data):
+    with pytest.warns(wv.GlmWarning, match=r"write I\(x\^2\)"):
+        fit = wv.glm("count ~ x + x^2", data)
+    assert fit.coefficients.index.tolist() == ["(Intercept)", "x"]

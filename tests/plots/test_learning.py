@@ -68,3 +68,25 @@ def test_it_saves_without_warnings(draw, frame, tmp_path):
     plot = draw(frame, title="$5 < $6") + p9.geom_hline(yintercept=1)
     plot.save(tmp_path / "plot.svg", verbose=False)
     assert "$5 &lt; $6" in (tmp_path / "plot.svg").read_text().replace("\\$", "$")
+
+
+def test_models_at_one_size_go_along_the_axis():
+    plot = wv.learning_curve_plot(curve([50], ["9", "10", "11"]))
+    assert plot.mapping["x"] == "model"
+    assert plot.data["model"].cat.categories.tolist() == ["9", "10", "11"]
+
+
+def test_one_wild_size_flattens_no_figure():
+    frame = curve([5, 20, 40, 80, 160])
+    frame.loc[frame["m"] == 5, frame.filter(like="test_").columns] *= 1e6
+    frame["train_deviance"] = 0.0
+    assert wv.gap_plot(frame).coordinates.limits.x == (0, 4 / 20)
+    low, high = wv.learning_curve_plot(frame).coordinates.limits.y
+    assert 0 < low < high / 99 < 1  # above 0, for the sake of an added log scale
+    counts = wv.learning_curve_plot(frame, "effective_parameters")
+    assert isinstance(counts.scales.get_scales("y"), p9.scale_y_log10)
+
+
+def test_a_summary_is_not_taken_for_a_curve():
+    with pytest.raises(ValueError, match="got a summary"):
+        wv.learning_curve_plot(wv.summarize_curve(curve([10, 40])))

@@ -169,3 +169,34 @@ def test_bad_data_is_named(position, spoil, message):
 def test_bad_settings_are_named(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call()
+
+
+def one_input():
+    x = np.random.default_rng(0).random((130, 1))
+    y = np.sin(2 * np.pi * x[:, 0]) + np.random.default_rng(1).normal(0, 0.3, 130)
+    return x[:30], y[:30], x[30:], y[30:]
+
+
+@pytest.mark.parametrize("scale", [0.01, 0.2, 1])
+def test_rounding_errors_of_slow_waves_are_not_components(scale):
+    X, y, X_test, y_test = one_input()
+    family = wv.FourierPCR([30], [1000], scale=scale)
+    with pytest.warns(UserWarning, match="fewer components"):
+        grid = wv.complexity_grid(family, X, y, X_test, y_test)
+    model = family.model(30, 1000, rows=30).fit(X, y)
+    smoothed = wv.smoother_weights(model, X, X_test) @ y
+    np.testing.assert_allclose(smoothed, model.predict(X_test), atol=2e-3)
+    expected = wv.effective_parameters(model, X, X_test)
+    assert grid["test_effective"].item() == pytest.approx(expected, rel=1e-3)
+
+
+def test_members_of_one_input_are_the_same_and_say_so():
+    with pytest.warns(UserWarning, match="all the same"):
+        grid = wv.complexity_grid(wv.Trees([5], [1, 4]), *one_input())
+    assert grid["test_mse"][0] == pytest.approx(grid["test_mse"][1])
+
+
+def test_the_order_of_train_test_split_is_recognised():
+    X, y, X_test, y_test = one_input()
+    with pytest.raises(ValueError, match="not train_test_split's"):
+        wv.complexity_grid(wv.Trees([5], [1]), X, X_test, y, y_test)

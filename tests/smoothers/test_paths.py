@@ -8,7 +8,8 @@ import pytest
 import wvstats as wv
 
 X = np.arange(12.0)[:, None]
-GRID = wv.complexity_grid(wv.Trees([2, 5, None], [1, 2, 3]), X, X[:, 0], X + 0.3, X[:, 0])
+with pytest.warns(UserWarning, match="all the same"):
+    GRID = wv.complexity_grid(wv.Trees([2, 5, None], [1, 2, 3]), X, X[:, 0], X + 0.3, X[:, 0])
 INF = np.inf
 
 

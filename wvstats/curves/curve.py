@@ -62,9 +62,9 @@ def learning_curve(
         The number of test rows (or groups), a table's share, or the rows themselves. By default
         100,000 rows from a function, or 20% of a table.
     metrics : names, functions, or a dict of them by name
-        ``"deviance"``, ``"accuracy"``, ``"auc"``, ``"brier"``, ``"mse"``, ``"mae"``, ``"r2"``,
-        ``"effective_parameters"``, or ``function(prediction, truth)``. By default deviance and
-        accuracy for classes, and mse and r2 for numbers.
+        ``"deviance"``, ``"accuracy"``, ``"auc"``, ``"brier"``, ``"mse"``, ``"rmse"``, ``"mae"``,
+        ``"r2"``, ``"effective_parameters"``, or ``function(prediction, truth)``. By default
+        deviance and accuracy for classes, and mse and r2 for numbers.
     seed : int
         Decides the splits, each ``rng``, and every ``random_state`` that is None.
     n_jobs : int

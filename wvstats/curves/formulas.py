@@ -20,12 +20,12 @@ from wvstats.models.design import (
     Encoded,
     formula_columns,
     learn_design,
-    model_response,
-    quote_name,
 )
 from wvstats.models.families import get_family
+from wvstats.models.formula.deparse import quote_name
 from wvstats.models.formula.terms import expand
 from wvstats.models.notices import collected_warnings
+from wvstats.models.response import model_response
 
 # A fit with more columns than this is made alone, without those that its rows leave empty.
 WIDE = 64

@@ -116,6 +116,7 @@ _BUILT_IN = [
         bounds=(0.0, 2.0),
     ),
     Metric("mse", {Kind.NUMERIC: _squared_error}),
+    Metric("rmse", {Kind.NUMERIC: lambda s: np.sqrt(_squared_error(s))}),
     Metric("mae", {Kind.NUMERIC: lambda s: np.abs(s.prediction - s.truth).mean()}),
     Metric("r2", {Kind.NUMERIC: _r_squared}, higher_is_better=True, bounds=(-np.inf, 1.0)),
     Metric(

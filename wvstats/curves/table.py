@@ -11,7 +11,9 @@ from wvstats.frames import as_pandas, column
 
 def resolve_metric(curve: Any, metric: str | None) -> str:
     """``metric`` if the curve holds it. None means deviance, or else the curve's first metric."""
-    names = map(str, as_pandas(curve, "curve").columns)
+    names = list(map(str, as_pandas(curve, "curve").columns))
+    if {"test", "test_lower", "test_upper"} <= set(names):
+        raise ValueError("curve must have a row per fit, as learning_curve gives; got a summary")
     held = [name.removeprefix("test_") for name in names if name.startswith("test_")]
     if not held:
         raise ValueError("curve must have a column named test_<metric>, such as test_deviance")

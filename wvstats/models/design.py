@@ -10,7 +10,6 @@ import pandas as pd
 
 from wvstats.models.coding import Coding, Layout, cached_layout, lay_out
 from wvstats.models.formula.columns import Columns
-from wvstats.models.formula.deparse import quote_name
 from wvstats.models.formula.evaluate import Evaluator
 from wvstats.models.formula.terms import Terms, expand
 from wvstats.models.formula.values import (
@@ -23,9 +22,7 @@ from wvstats.models.formula.values import (
     numbers,
 )
 from wvstats.models.notices import warn
-from wvstats.models.response import Response, model_response
-
-__all__ = ["Design", "Encoded", "formula_columns", "learn_design", "model_response", "quote_name"]
+from wvstats.models.response import Response
 
 _FEW_LEVELS = 1000
 _ABOUT_LEVELS = ("relevel(", "factor(", "ordered(", "as.numeric(", "as.integer(")
@@ -167,6 +164,8 @@ def learn_design(
     terms = expand(formula, columns.names, offset)
     if terms.repeats_response:
         warn("the response appeared on the right-hand side and was dropped")
+    for label in terms.idle_powers:
+        warn(f"in a formula, {label} is not a power, as in R. For one, write I({label})")
     learned = (
         {} if levels is None else {k: v for k, v in levels.learned if k.startswith(_ABOUT_LEVELS)}
     )

@@ -1,12 +1,11 @@
 """``glm``: checks the arguments, encodes the data and fits."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wvstats.arguments import whole_number
+from wvstats.arguments import positive_number, whole_number
 from wvstats.frames import as_pandas
 from wvstats.models.design import Design, learn_design
 from wvstats.models.estimate import Problem
@@ -74,8 +73,7 @@ def glm(
     frame = as_pandas(data, "data")
     distribution = get_family(family, link)
     maxit = whole_number(maxit, "maxit")
-    if not isinstance(epsilon, Real) or not epsilon > 0:
-        raise ValueError(f"epsilon must be a positive number; got {epsilon!r}")
+    epsilon = positive_number(epsilon, "epsilon")
     prior = None if weights is None else per_row(weights, frame, "weights")
     # An offset given as text joins the formula, so that predictions can work it out again.
     offset_text = as_expression(offset, frame) if isinstance(offset, str) else None
@@ -84,7 +82,7 @@ def glm(
     given = [values for values in (prior, shift) if values is not None]
     if chosen is not None:
         given.append(np.where(chosen == 1, 1, np.nan))
-    usable = ~np.isnan(given).any(axis=0) if given else None
+    usable = ~np.isnan(sum(given)) if given else None
     design, encoded = learn_design(formula, frame, offset=offset_text, usable=usable)
 
     if prior is not None and ((prior := prior[encoded.rows]) < 0).any():
@@ -92,14 +90,15 @@ def glm(
     y, total_weights = model_response(encoded.response, distribution, prior)
     if not total_weights.any():
         raise ValueError("no row is informative: all weights, or numbers of trials, are 0")
-    counts = encoded.response if np.ndim(encoded.response) == 2 else None
+    response = encoded.response
+    counts = response if isinstance(response, np.ndarray) and response.ndim == 2 else None
     trials = np.ones(1) if counts is None else np.sum(counts, axis=1)
     _warn_about_response(design, distribution, y * total_weights if counts is None else counts, y)
     total_offset = encoded.offset
     if shift is not None:
         total_offset = shift[encoded.rows] + (0 if total_offset is None else total_offset)
 
-    problem = Problem(y, total_weights, total_offset, distribution, maxit, float(epsilon))
+    problem = Problem(y, total_weights, total_offset, distribution, maxit, epsilon)
     starts: dict[str, np.ndarray] = {}
     if start is not None:
         starts["start"] = _checked_start(start, design)

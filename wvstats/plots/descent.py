@@ -31,7 +31,7 @@ def double_descent_plot(
     Examples
     --------
     >>> import wvstats as wv
-    >>> X, y = [[0], [1], [2], [3]], [0.0, 1.0, 4.0, 5.0]
+    >>> X, y = [[0, 1], [1, 0], [2, 3], [3, 2]], [0.0, 1.0, 4.0, 5.0]
     >>> grid = wv.complexity_grid(wv.Trees([2, 3, None], [1, 5]), X, y, X, y)
     >>> figure = wv.double_descent_plot(grid)
     """
@@ -72,7 +72,7 @@ def descent_paths_plot(
     Examples
     --------
     >>> import wvstats as wv
-    >>> X, y = [[0], [1], [2], [3]], [0.0, 1.0, 4.0, 5.0]
+    >>> X, y = [[0, 1], [1, 0], [2, 3], [3, 2]], [0.0, 1.0, 4.0, 5.0]
     >>> grid = wv.complexity_grid(wv.Trees([2, 3, None], [1, 2, 5]), X, y, X, y)
     >>> figure = wv.descent_paths_plot(grid, [2, None, [3, 2, None]])
     """

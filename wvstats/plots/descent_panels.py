@@ -7,6 +7,7 @@ import pandas as pd
 import plotnine as p9
 
 from wvstats.arguments import one_of
+from wvstats.plots.labels import view_limits
 from wvstats.plots.theme import plain, theme_wv
 from wvstats.smoothers.paths import checked_grid, descent_path
 
@@ -117,10 +118,14 @@ def panels_plot(points: pd.DataFrame, width: float) -> p9.ggplot:
 def error_scale(grid: pd.DataFrame, shown: pd.Series, metric: str) -> list[Any]:
     """Cut off a peak so tall that it would flatten the rest, and say how tall it is."""
     errors = grid[f"test_{metric}"]
-    top = 1.5 * max(errors[grid["raw_parameters"].idxmin()], errors.median())
+    ends = errors[[grid["raw_parameters"].idxmin(), grid["raw_parameters"].idxmax()]]
+    # The largest model ends the second descent, unless it is the peak itself.
+    top = 1.5 * max(ends.iloc[0], errors.median(), ends.iloc[1] * (ends.iloc[1] < shown.max() / 10))
     if not shown.max() > 2 * top > 0:
         return []
+    hidden = shown[shown > top].nunique()
+    caption = f"Off the scale: {hidden} point{'s' * (hidden > 1)}, reaching {shown.max():,.4g}."
     return [
-        p9.coord_cartesian(ylim=(shown.min(), top)),
-        p9.labs(caption=f"The highest point, {shown.max():,.4g}, is off the scale."),
+        p9.coord_cartesian(ylim=view_limits(shown.min(), top, shown)),
+        p9.labs(caption=caption),
     ]

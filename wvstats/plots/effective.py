@@ -21,7 +21,7 @@ def effective_parameters_plot(
     Examples
     --------
     >>> import wvstats as wv
-    >>> X, y = [[0], [1], [2], [3]], [0.0, 1.0, 4.0, 5.0]
+    >>> X, y = [[0, 1], [1, 0], [2, 3], [3, 2]], [0.0, 1.0, 4.0, 5.0]
     >>> grid = wv.complexity_grid(wv.Trees([2, 3, None], [1, 5]), X, y, X, y)
     >>> figure = wv.effective_parameters_plot(grid)
     """
@@ -38,7 +38,7 @@ def effective_axes_plot(
     Examples
     --------
     >>> import wvstats as wv
-    >>> X, y = [[0], [1], [2], [3]], [0.0, 1.0, 4.0, 5.0]
+    >>> X, y = [[0, 1], [1, 0], [2, 3], [3, 2]], [0.0, 1.0, 4.0, 5.0]
     >>> grid = wv.complexity_grid(wv.Trees([2, 3, None], [1, 5]), X, y, X, y)
     >>> figure = wv.effective_axes_plot(grid)
     """
@@ -62,7 +62,7 @@ def unfolded_plot(
     Examples
     --------
     >>> import wvstats as wv
-    >>> X, y = [[0], [1], [2], [3]], [0.0, 1.0, 4.0, 5.0]
+    >>> X, y = [[0, 1], [1, 0], [2, 3], [3, 2]], [0.0, 1.0, 4.0, 5.0]
     >>> grid = wv.complexity_grid(wv.Trees([2, 3, None], [1, 5]), X, y, X, y)
     >>> figure = wv.unfolded_plot(grid)
     """

@@ -1,4 +1,4 @@
-"""Titles, legends and named reference lines."""
+"""Titles, legends, limits and named reference lines."""
 
 from collections.abc import Iterable, Sequence
 from textwrap import fill
@@ -64,6 +64,13 @@ def reference_lines(paths: dict[str, tuple[Sequence[float], Sequence[float]]]) -
 
 def reference_legend() -> Any:
     return p9.scale_linetype_manual(["dashed", "dashdot"], name=" ")
+
+
+def view_limits(low: float, high: float, values: pd.Series) -> tuple[float, float]:
+    """Limits that suit a log scale too: if no value is negative, 0 is left to the margin."""
+    if low <= 0 <= values.min() < high:
+        low = min(high / 100, values[values > 0].min())
+    return low, high
 
 
 def readable(metric: str) -> str:

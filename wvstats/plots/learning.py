@@ -1,5 +1,6 @@
 """Figures of a learning curve."""
 
+from textwrap import fill
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,15 @@ from wvstats.curves.extrapolation import extrapolate
 from wvstats.curves.summary import summarize_curve
 from wvstats.curves.table import metric_values, resolve_metric
 from wvstats.frames import as_pandas
-from wvstats.plots.labels import colours, palette_scale, readable, stacked, titles
+from wvstats.plots.labels import colours, palette_scale, readable, stacked, titles, view_limits
 from wvstats.plots.theme import theme_wv
 
 # With more sizes than this, a mean for each would be a band of noise, so neighbours are pooled.
 MOST_SIZES = 60
+SIDES = {"test": "test", "train": "training"}
 LINE_TYPES = {"test": "solid", "training": "dashed", "extrapolated": "dotted"}
+
+Limits = tuple[float, float]
 
 
 def learning_curve_plot(
@@ -32,12 +36,13 @@ def learning_curve_plot(
     """Each model's mean training and test score against the training size, with bands.
 
     The view is set by the larger sizes, so that the huge errors of the smallest ones do not
-    flatten it. Add ``coord_cartesian(ylim=...)`` for another.
+    flatten it. Add ``coord_cartesian()`` to see everything. A curve of several models at one size,
+    such as polynomials of rising degree, has the models along the horizontal axis.
 
     Parameters
     ----------
     curve, metric, level
-        As in :func:`summarize_curve`, whose table this draws.
+        As in :func:`summarize_curve`, whose means this draws.
     extrapolate_to : int, optional
         Continue the test curves to this size, as :func:`extrapolate` does.
     title : str, optional
@@ -52,8 +57,7 @@ def learning_curve_plot(
     metric = resolve_metric(curve, metric)
     pooled, was_pooled = _pool_neighbours(curve, metric)
     summary = summarize_curve(pooled, metric, level=level)
-    sides = {"test": "test", "train": "training"}
-    parts = {label: _side(summary, side) for side, label in sides.items() if side in summary}
+    parts = {label: _side(summary, side) for side, label in SIDES.items() if side in summary}
     if extrapolate_to is not None:
         parts["extrapolated"] = _continued(curve, metric, level, extrapolate_to, summary)
     data = stacked(parts.items(), "rows").dropna(subset="estimate")
@@ -61,18 +65,27 @@ def learning_curve_plot(
         raise ValueError(f"curve has no value of test_{metric} to draw")
     data = stacked(data.groupby("model", sort=False), "model")
 
-    # One model needs no legend of models, so its sides can have the colours.
-    coloured = "model" if data["model"].nunique() > 1 else "rows"
-    view = _view(data, metric)
+    several = data["model"].nunique() > 1
+    across_models = several and data["m"].nunique() == 1
+    # Without a legend of models, the sides can have the colours.
+    coloured = "model" if several and not across_models else "rows"
+    is_count = metric == "effective_parameters"
+    settled = _central(data) if across_models else _at_larger_sizes(data)
+    view = None if is_count else _view(data, settled)
+    is_steep = is_count and 0 < 100 * data["estimate"].min() < data["estimate"].max()
+    if is_steep:
+        data["lower"] = data["lower"].clip(lower=data["estimate"].min())
     remarks = [f"means with {level * 100:g}% intervals"]
     remarks += ["near sizes pooled"] * was_pooled + ["some are off the scale"] * bool(view)
+    x_title = f"model, on {data['m'][0]:,} training rows" if across_models else "training size"
     return (
-        p9.ggplot(data, p9.aes("m", "estimate"))
+        p9.ggplot(data, p9.aes("model" if across_models else "m", "estimate"))
         + _bands_and_lines(data, coloured)
         + p9.scale_linetype_manual(LINE_TYPES, name=" ")
-        + _log_scale()
+        + (p9.scale_x_discrete(labels=_wrapped) if across_models else _log_scale(p9.scale_x_log10))
+        + [_log_scale(p9.scale_y_log10)] * int(is_steep)
         + p9.coord_cartesian(ylim=view)
-        + titles(title, "training size", readable(metric), "; ".join(remarks))
+        + titles(title, x_title, readable(metric), "; ".join(remarks))
         + theme_wv()
     )
 
@@ -107,10 +120,8 @@ def gap_plot(
     [[0.5, 1.5], [0.05, 0.25]]
     """
     metric = resolve_metric(curve, metric)
-    side = one_of(
-        against, [f"{side}_effective_parameters" for side in ("test", "train")], "against"
-    )
-    side = side.partition("_")[0]
+    one_of(against, [f"{side}_effective_parameters" for side in SIDES], "against")
+    side = against.partition("_")[0]
     if against not in as_pandas(curve, "curve"):
         raise ValueError(f"curve has no {against}; add 'effective_parameters' to its metrics")
     summary = summarize_curve(curve, metric, level=level)
@@ -121,18 +132,20 @@ def gap_plot(
     if gaps.empty:
         raise ValueError(f"curve has no fit with both {metric} and effective parameters")
     data = stacked(gaps.groupby("model", sort=False), "model")
-    rows = {"test": "test", "train": "training"}[side]
+    view = _gap_view(data)
+    remark = f"a point for each size, with its {level * 100:g}% interval"
     return (
         p9.ggplot(data, p9.aes("ratio", "estimate", color="model"))
         + p9.geom_linerange(p9.aes(ymin="lower", ymax="upper"), data.dropna(), show_legend=False)
         + p9.geom_point(size=2)
         + colours(data["model"].cat.categories)
         + p9.expand_limits(x=0, y=0)
+        + p9.coord_cartesian(**view)
         + titles(
             title,
-            f"effective parameters on {rows} rows / training size",
+            f"effective parameters on {SIDES[side]} rows / training size",
             f"test minus training {readable(metric)}",
-            f"a point for each size, with its {level * 100:g}% interval",
+            remark + "; some are off the scale" * bool(view),
         )
         + theme_wv()
     )
@@ -148,9 +161,8 @@ def _pool_neighbours(curve: Any, metric: str) -> tuple[Any, bool]:
     if sizes.nunique() <= MOST_SIZES:
         return curve, False
     bins = pd.cut(np.log(sizes), MOST_SIZES, labels=False)
-    return as_pandas(curve, "curve").assign(
-        m=sizes.groupby(bins).transform("mean").to_numpy()
-    ), True
+    pooled_sizes = sizes.groupby(bins).transform("mean").to_numpy()
+    return as_pandas(curve, "curve").assign(m=pooled_sizes), True
 
 
 def _continued(
@@ -161,22 +173,43 @@ def _continued(
     return extrapolate(curve, np.unique(sizes.round().astype(int)), metric=metric, level=level)
 
 
-def _view(data: pd.DataFrame, metric: str) -> tuple[float, float] | None:
-    """Limits around the larger sizes' means, if showing everything would flatten them."""
-    if metric == "effective_parameters":
-        return None
-    measured = data[data["rows"] != "extrapolated"]
-    middle = np.sqrt(measured["m"].min() * measured["m"].max())
-    settled = data.loc[data["m"] >= middle, "estimate"]
+def _at_larger_sizes(data: pd.DataFrame) -> pd.Series:
+    measured = data.loc[data["rows"] != "extrapolated", "m"]
+    return data.loc[data["m"] >= np.sqrt(measured.min() * measured.max()), "estimate"]
+
+
+def _central(data: pd.DataFrame) -> pd.Series:
+    distance = (data["estimate"] - data["estimate"].median()).abs()
+    return data.loc[distance <= distance.quantile(0.75), "estimate"]
+
+
+def _view(data: pd.DataFrame, settled: pd.Series) -> Limits | None:
+    """Limits around the ``settled`` means, if showing everything would flatten them."""
     margin = max(np.ptp(settled), abs(settled.median()) / 2)
     everything = data[["estimate", "lower", "upper"]].stack()
     low = max(settled.min() - margin, everything.min())
     high = min(settled.max() + margin, everything.max())
-    return (low, high) if 4 * (high - low) < everything.max() - everything.min() else None
+    if 4 * (high - low) >= everything.max() - everything.min():
+        return None
+    return view_limits(low, high, data["estimate"])
+
+
+def _gap_view(data: pd.DataFrame) -> dict[str, Any]:
+    """Limits around the fits with fewer parameters than rows, if the rest would flatten them."""
+    usual = data[data["ratio"] <= max(1, data["ratio"].median())]
+    values = {"xlim": ["ratio"], "ylim": ["estimate", "lower", "upper"]}
+    if all(
+        data[c].abs().max(axis=None) <= 4 * usual[c].abs().max(axis=None) for c in values.values()
+    ):
+        return {}
+    return {
+        axis: (min(0, usual[columns].min(axis=None)), max(0, usual[columns].max(axis=None)))
+        for axis, columns in values.items()
+    }
 
 
 def _bands_and_lines(data: pd.DataFrame, coloured: str) -> list[Any]:
-    data = data.assign(series=data.groupby(["model", "rows"], observed=True).ngroup())
+    data = data.assign(series=data.groupby([data[coloured], "rows"], observed=True).ngroup())
     joined = data[data["series"].duplicated(keep=False)]
     banded = joined.dropna()
     labels = data[coloured].cat.remove_unused_categories().cat.categories
@@ -195,6 +228,9 @@ def _bands_and_lines(data: pd.DataFrame, coloured: str) -> list[Any]:
     return [*layers, points, *colours(labels)]
 
 
-def _log_scale() -> Any:
-    breaks: Any = breaks_log(n=6)
-    return p9.scale_x_log10(breaks=breaks, labels=label_comma())
+def _log_scale(scale: Any) -> Any:
+    return scale(breaks=breaks_log(n=6), labels=label_comma())
+
+
+def _wrapped(names: Any) -> list[str]:
+    return [fill(name, max(6, 70 // len(names))) for name in names]

@@ -1,6 +1,7 @@
 """The one reader of binary outcomes."""
 
 from collections.abc import Hashable
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from wvstats.arguments import suggestion
 from wvstats.scoring.vectors import as_vector, refuse_missing
 
 WORDS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
+_FOR_AMOUNTS = "Compare an amount with a cut-off first, or name one value with positive=."
 
 
 class UnknownLabels(ValueError):
@@ -49,9 +51,10 @@ def _read_labels(labels: list[Any], positive: Hashable, argument: str) -> list[A
     if positive is None:
         if None in meanings:
             shown = ", ".join(map(repr, labels[:6])) + (", ..." if len(labels) > 6 else "")
+            is_amount = len(labels) > 6 and all(isinstance(label, Real) for label in labels)
             raise UnknownLabels(
                 f"{argument} must be boolean, 0/1, yes/no or true/false; got {shown}. "
-                "Name the positive label with positive=."
+                + (_FOR_AMOUNTS if is_amount else "Name the positive label with positive=.")
             )
         return meanings
     if not isinstance(positive, Hashable):

@@ -1,6 +1,5 @@
 """The paper's linear model as two scikit-learn estimators."""
 
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +14,7 @@ from sklearn.base import (
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from wvstats.arguments import whole_number
+from wvstats.arguments import positive_number, whole_number
 from wvstats.smoothers.algebra import centered, numerical_rank
 
 
@@ -114,22 +113,15 @@ class RandomFourierFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         count = self._n_features_out = whole_number(self.n_features, "n_features")
         scale = positive_number(self.scale, "scale")
         self.projections_ = draw_projections(count, X.shape[1], scale, self.random_state)
-        features, self.mean_, self.spread_ = standardized(waves(X, self.projections_, 0, count))
+        features, self._center, self.spread_ = standardized(waves(X, self.projections_, 0, count))
+        self.mean_ = self._center + (np.arange(count) % 2 == 0)
         return features
 
     def transform(self, X: Any) -> np.ndarray:
         """The features of ``X``."""
         check_is_fitted(self)
         X = validate_data(self, X, dtype=np.float64, reset=False)
-        return (waves(X, self.projections_, 0, len(self.mean_)) - self.mean_) / self.spread_
-
-
-def positive_number(value: Any, argument: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real):
-        raise TypeError(f"{argument} must be a number; got {type(value).__name__}")
-    if not 0 < float(value) < np.inf:
-        raise ValueError(f"{argument} must be positive and finite; got {value}")
-    return float(value)
+        return (waves(X, self.projections_, 0, len(self.mean_)) - self._center) / self.spread_
 
 
 def draw_projections(features: int, inputs: int, scale: float, seed: Any) -> np.ndarray:
@@ -137,11 +129,15 @@ def draw_projections(features: int, inputs: int, scale: float, seed: Any) -> np.
 
 
 def waves(X: np.ndarray, projections: np.ndarray, start: int, stop: int) -> np.ndarray:
-    """The unstandardised features numbered from ``start`` up to ``stop``."""
-    angles = X @ projections[start // 2 : (stop + 1) // 2].T
-    pairs = np.empty((*angles.shape, 2))
-    np.cos(angles, out=pairs[..., 0])
-    np.sin(angles, out=pairs[..., 1])
+    """The unstandardised features numbered from ``start`` up to ``stop``, with cosines less 1.
+
+    Beside that 1, a slow cosine would lose most of its digits, and once standardised its rounding
+    errors would pass for components. Both waves come from the tangent of half the angle.
+    """
+    tangents = np.tan(X @ (projections[start // 2 : (stop + 1) // 2].T / 2))
+    pairs = np.empty((*tangents.shape, 2))
+    sines = np.divide(2 * tangents, 1 + tangents**2, out=pairs[..., 1])
+    np.multiply(sines, -tangents, out=pairs[..., 0])
     return pairs.reshape(len(X), -1)[:, start % 2 :][:, : stop - start]
 
 
@@ -149,6 +145,6 @@ def standardized(features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarr
     """The standardised features, their means and their standard deviations."""
     features, mean = centered(features)
     spread = np.sqrt(np.einsum("ij,ij->j", features, features) / len(features))
-    spread[spread < 1e-14] = 1  # Waves lie in [-1, 1], so less than this is rounding.
+    spread[spread < 1e-14] = 1  # Waves have a height of 1, so less than this is rounding.
     features /= spread
     return features, mean, spread

@@ -33,7 +33,7 @@ def descent_path(grid: Any, switch_at: Any = None) -> pd.DataFrame:
     Examples
     --------
     >>> import wvstats as wv
-    >>> X, y = [[0], [1], [2], [3]], [0.0, 1.0, 4.0, 5.0]
+    >>> X, y = [[0, 1], [1, 0], [2, 3], [3, 2]], [0.0, 1.0, 4.0, 5.0]
     >>> grid = wv.complexity_grid(wv.Trees([2, 3, 4], [1, 2, 5]), X, y, X, y)
     >>> wv.descent_path(grid, switch_at=[3, 2])[["leaves", "members", "step", "axis"]]
        leaves  members  step     axis

@@ -31,7 +31,9 @@ def write_report(
         title = TITLES[name]
         if isinstance(family, FourierPCR):
             title += f" ({'n' if family.shared_basis else 'components'} + excess features)"
-        report.table(landmarks(grid).reset_index(names="point"))
+        points = landmarks(grid)
+        report.table(points.reset_index(names="point"))
+        report.paragraph(_size_of_peak(*points["test_mse"].iloc[1:]))
         for view, (figure, caption) in figures(title, grid).items():
             report.figure(f"{name}-{view}", figure, caption)
     return report.save()
@@ -44,6 +46,13 @@ def landmarks(grid: pd.DataFrame) -> pd.DataFrame:
     rows = [0, first_leg["test_mse"].idxmin(), first_leg.index[-1], path.index[-1]]
     names = ["start", "best before the switch", "switch", "end"]
     return path.loc[rows, grid.columns].dropna(axis=1).set_axis(names)
+
+
+def _size_of_peak(best: float, switch: float, end: float) -> str:
+    if not switch > best > 0:
+        return f"Test error does not rise before the switch, and ends at {end:.3g}."
+    rise = f"{switch / best:,.0f} times" if switch > 3 * best else f"{switch / best - 1:.0%} above"
+    return f"At the switch, test error is {rise} its best so far. It ends at {end:.3g}."
 
 
 def figures(title: str, grid: pd.DataFrame) -> dict[str, tuple["ggplot", str]]:

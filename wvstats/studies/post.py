@@ -14,7 +14,8 @@ from wvstats.plots.post import with_ideals, with_usual_threshold
 from wvstats.studies import post_data
 from wvstats.studies.report import Report
 
-QUICK_SIZES = np.unique(np.geomspace(3, 1000, 30).round().astype(int))
+# The last sizes have few repeats, so more of them carry the moving average to the end.
+QUICK_SIZES = np.union1d(np.geomspace(3, 1000, 30).round().astype(int), range(500, 1000, 25))
 WINDOW, QUICK_WINDOW = 101, 51
 
 
@@ -125,8 +126,11 @@ def _curve_figures(
         wv.learning_curve_plot(curve, title="The two deviances meet"),
         "Lower is better. With more rows the test deviance falls and the training deviance rises.",
     )
-    views = [("deviance", "minus deviance", -1, (-2, -0.5)), ("accuracy", "accuracy", 1, (0.5, 1))]
-    for metric, label, sign, limits in views:
+    views = [
+        ("deviance", "minus deviance", -1, (-2, -0.5), "from opposite sides"),
+        ("accuracy", "accuracy", 1, (0.5, 1), "and the training line stays above the test line"),
+    ]
+    for metric, label, sign, limits, how in views:
         sides = {
             "training": sign * curve[f"train_{metric}"],
             "test": sign * curve[f"test_{metric}"],
@@ -149,5 +153,5 @@ def _curve_figures(
             f"smoothed_{metric}",
             with_ideals(plot, ideals, limits),
             f"Higher is better. Each point is a fit, and each line the mean of {window} of them. "
-            "Both lines approach the ideal logistic model, from opposite sides.",
+            f"Both lines approach the ideal logistic model, {how}.",
         )

@@ -36,6 +36,7 @@ class Terms:
     predictors: tuple[str, ...] = field(compare=False)  # the variables that terms use
     text: str = field(compare=False)
     repeats_response: bool = field(compare=False)
+    idle_powers: tuple[str, ...] = field(compare=False)  # such as x^2, which is only x
 
     @property
     def labels(self) -> list[str]:
@@ -102,6 +103,7 @@ def _expand(formula: str, columns: tuple[str, ...], offset: str | None) -> Terms
         predictors=tuple(sorted(set().union(*kept), key=rank.__getitem__)),
         text=deparse(tree),
         repeats_response={response} in terms,
+        idle_powers=tuple(algebra.idle_powers),
     )
 
 
@@ -112,6 +114,7 @@ class _Algebra:
         self.columns = dict.fromkeys(columns)
         self.expressions: dict[str, Node] = {}
         self.intercept = True
+        self.idle_powers: list[str] = []
         (self.response,) = self.variable(response)
         self.in_response = set(names_in(response))
 
@@ -152,6 +155,8 @@ class _Algebra:
                 return self.terms(inner, adding)
             case Call("^", (base, Number(power)), ()) if 2 <= power < _MOST_TERMS:
                 terms = crossed = self.terms(base, adding)
+                if len(terms) == 1 and base != Name("."):
+                    self.idle_powers.append(deparse(node))
                 for _ in range(min(int(power) - 1, len(terms))):
                     crossed = _products(terms, crossed)
                 return crossed

@@ -1,5 +1,6 @@
 """Principal-component regression on random Fourier features, by components and excess features."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from joblib import delayed
 from sklearn.pipeline import Pipeline, make_pipeline
 from threadpoolctl import threadpool_limits
 
+from wvstats.arguments import positive_number
 from wvstats.memory import require_memory
 from wvstats.smoothers import estimators
 from wvstats.smoothers.algebra import centered
@@ -36,7 +38,8 @@ class FourierPCR(Family):
         Numbers of further features, which only enrich the components.
     scale : float
         The standard deviation of the projections. Choose it so that ``scale`` times a typical
-        distance between two rows is about 2.
+        distance between two rows is about 2. With one input, it must be about three times the
+        number of rows over the input's range, or the features are too alike to interpolate.
     shared_basis : bool
         Give each cell ``n + excess`` features, for ``n`` training rows, as the code released with
         the paper does. Cells of equal excess then share one decomposition, which is faster.
@@ -60,7 +63,7 @@ class FourierPCR(Family):
     ) -> None:
         self.components = axis_values(components, "components", 1, open_ended=True)
         self.excess = axis_values(excess, "excess", 0)
-        self.scale = estimators.positive_number(scale, "scale")
+        self.scale = positive_number(scale, "scale")
         self.shared_basis = shared_basis
 
     def model(self, components: int | None, excess: int, *, rows: int, seed: int = 0) -> Pipeline:
@@ -104,9 +107,23 @@ class FourierPCR(Family):
         blas_threads, workers = (1, n_jobs) if n <= ROWS_FOR_ONE_CORE else (None, 1)
         with threadpool_limits(blas_threads, user_api="blas"):
             results = list(in_parallel(tasks, len(widths), "basis", workers, require="sharedmem"))
-        for width, scores in zip(widths, results, strict=True):
-            for components, excess in by_width[width]:
-                yield Cell(components, excess, components + excess, scores[components])
+        cells = [
+            Cell(components, excess, components + excess, scores[components])
+            for width, scores in zip(widths, results, strict=True)
+            for components, excess in by_width[width]
+        ]
+        self._warn_of_lost_components(cells, features.distinct_rows - 1)
+        return iter(cells)
+
+    def _warn_of_lost_components(self, cells: list[Cell], most: int) -> None:
+        used = {cell: round(cell.scores.train_effective) - 1 for cell in cells}
+        if short := [count for cell, count in used.items() if count < min(cell.first, most)]:
+            warnings.warn(
+                f"{len(short)} of {len(cells)} cells have fewer components than were asked for: at "
+                f"scale={self.scale:g} only {max(short)} stand above rounding error. With few "
+                "inputs, use a larger scale.",
+                stacklevel=4,
+            )
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The table of errors and effective parameters over a family's two axes."""
 
+import warnings
 from typing import Any
 
 import pandas as pd
@@ -59,7 +60,14 @@ def complexity_grid(
             f"family must be Trees(...), Boosting(...) or FourierPCR(...); got {family!r}"
         )
     seed = whole_number(seed, "seed", minimum=0)
-    cells = family.cells(make_problem(X_train, y_train, X_test, y_test), seed, n_jobs)
+    problem = make_problem(X_train, y_train, X_test, y_test)
+    if problem.X.shape[1] == 1 and max(getattr(family, "members", [1])) > 1:
+        warnings.warn(
+            "Members differ only in the inputs that they try at each split. With one input they "
+            "are all the same, and there is no second descent.",
+            stacklevel=2,
+        )
+    cells = family.cells(problem, seed, n_jobs)
     return pd.DataFrame(
         [(*cell[:3], *cell.scores) for cell in sorted(cells)],
         columns=[*family.axes, "raw_parameters", *Scores._fields],

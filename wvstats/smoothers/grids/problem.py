@@ -56,6 +56,10 @@ def predicted_classes(outputs: np.ndarray) -> np.ndarray:
 
 
 def make_problem(X_train: Any, y_train: Any, X_test: Any, y_test: Any) -> Problem:
+    if np.ndim(X_test) == np.ndim(y_test) == 1 < np.ndim(y_train):
+        raise ValueError(
+            "The order is X_train, y_train, X_test, y_test, which is not train_test_split's"
+        )
     train, test = _inputs(X_train, "X_train"), _inputs(_aligned(X_test, X_train, "X"), "X_test")
     if train.shape[1] != test.shape[1]:
         raise ValueError(f"X_test has {test.shape[1]} columns, but X_train has {train.shape[1]}")
@@ -86,7 +90,8 @@ def _inputs(X: Any, argument: str) -> np.ndarray:
     except (TypeError, ValueError) as error:
         raise ValueError(f"{argument} must hold only numbers: {error}") from error
     if values.ndim != 2 or not values.size:
-        raise ValueError(f"{argument} must have rows and columns; got shape {values.shape}")
+        advice = ". For one input, use .reshape(-1, 1)" * (values.ndim == 1)
+        raise ValueError(f"{argument} must have rows and columns; got shape {values.shape}{advice}")
     if not np.abs(values).max() <= np.finfo(np.float32).max:  # Trees work in single precision.
         raise ValueError(f"{argument} has missing or infinite values, or values beyond 3e38")
     return values
