@@ -33,6 +33,20 @@ def columns_of(encoded: Encoded, rows: np.ndarray | slice) -> np.ndarray:
     return columns[:, rows] if isinstance(rows, slice) else columns.take(rows, axis=1)
 
 
+def stacked_columns(stack: list[Training]) -> np.ndarray:
+    """``columns_of`` each training sample, all of one size, copied at most once."""
+    first = stack[0]
+    if len(stack) == 1:
+        return columns_of(first.encoded, first.rows)[None]
+    stacked = np.empty((len(stack), first.encoded.matrix.shape[1], len(first.sample)))
+    for (_, _, encoded, rows), part in zip(stack, stacked, strict=True):
+        if isinstance(rows, slice):
+            part[:] = columns_of(encoded, rows)
+        else:  # In the default mode, take would go through a buffer.
+            encoded.matrix.T.take(rows, axis=1, out=part, mode="clip")
+    return stacked
+
+
 def require_all_rows(encoded: Encoded) -> Encoded:
     if lost := len(encoded.rows) - len(encoded.matrix):
         raise ValueError(f"a term learned from the training rows is missing in {lost:,} rows")

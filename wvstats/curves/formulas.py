@@ -10,7 +10,7 @@ import pandas as pd
 
 from wvstats.curves import notes
 from wvstats.curves.columns import refuse_identifiers
-from wvstats.curves.formula_fit import FormulaFit, Training, columns_of, require_all_rows
+from wvstats.curves.formula_fit import FormulaFit, Training, require_all_rows, stacked_columns
 from wvstats.curves.learner import Fit, Learner, Seeder
 from wvstats.curves.outcome import Kind
 from wvstats.curves.samples import Pool, Sample
@@ -129,13 +129,11 @@ class FormulaLearner(Learner):
 
     def _fit_stack(self, stack: list[Training], starts: Starts) -> list[Fit | Exception]:
         """Uses the ``starts`` that smaller samples left, and adds to them."""
-        parts = [columns_of(training.encoded, training.rows) for training in stack]
-        columns = parts[0][None] if len(parts) == 1 else np.array(parts)
+        columns = stacked_columns(stack)
         offsets = [one.encoded.offset[one.rows] for one in stack if one.encoded.offset is not None]
         y = np.array([training.sample.y for training in stack], dtype=float)
-        used = (
-            columns[0].any(axis=1) if columns.shape[1] > WIDE else np.ones(columns.shape[1], bool)
-        )
+        width = columns.shape[1]
+        used = columns[0].any(axis=1) if width > WIDE else np.ones(width, bool)
         columns = columns if used.all() else columns[:, used]
         inner = [starts.get(training.sample.inner) for training in stack]
         start = None if any(one is None for one in inner) else np.array(inner)
@@ -143,7 +141,7 @@ class FormulaLearner(Learner):
             columns.mT, y, self.family, np.array(offsets) if offsets else None, start
         )
         fits, diverging = solved
-        if used.all() and not self.learns_transforms and can_start_others(y.shape[1], len(used)):
+        if used.all() and not self.learns_transforms and can_start_others(y.shape[1], width):
             starts |= {stack[k].sample: fits.coefficients[k] for k in solved.regular.nonzero()[0]}
 
         flags = {
