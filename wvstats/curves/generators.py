@@ -1,8 +1,10 @@
 """A user's ``mk_data`` as a source: one test set, and a fresh draw for every fit."""
 
 import inspect
+import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -28,6 +30,8 @@ from wvstats.frames import as_pandas, is_frame
 TEST_ROWS = 100_000
 # Processes pay off once a draw takes longer than a fit, and all of them longer than a start-up.
 SLOW_DRAW_SECONDS, START_UP_SECONDS = 0.002, 2.0
+# Such a draw is nearly all Python. Threads take turns at them, so that one draws while others fit.
+SMALL_DRAW_ROWS = 5000
 
 
 class Maker:
@@ -57,10 +61,12 @@ class GeneratorSource(Source):
         self.rows_left_out = len(test) - len(self._test)
         self._uses_every_column = len(problem.columns) == test.shape[1]
         self.draws_in_caller = not maker.takes_rng
+        self._turn = threading.Lock()
 
     def __getstate__(self) -> dict[str, Any]:
         # A worker does not call such a mk_data, which may hold what cannot be pickled.
-        return {**self.__dict__, "_maker": None} if self.draws_in_caller else self.__dict__
+        maker = None if self.draws_in_caller else self._maker
+        return {**self.__dict__, "_maker": maker, "_turn": nullcontext()}
 
     def batches(self, cells: list[Cell], most_fits: int) -> Iterator[Batch]:
         advice = f"mk_data may be reseeding itself. {ADVICE} If it samples a table, pass the table."
@@ -103,7 +109,10 @@ class GeneratorSource(Source):
         return self._problem.used_columns(frame)
 
     def draws(self, batch: Batch) -> list[Draw]:
-        frame = self._draw(batch, lambda _: None) if batch.frame is None else batch.frame
+        if (frame := batch.frame) is None:
+            is_small = not self.is_slow and max(batch.cells).m <= SMALL_DRAW_ROWS
+            with self._turn if is_small else nullcontext():
+                frame = self._draw(batch, lambda _: None)
         pool, kept = self._problem.pool(frame, "what mk_data returns")
         ends = np.cumsum([cell.m for cell in batch.cells])
         stops = kept.cumsum()[ends - 1].tolist()
