@@ -20,7 +20,7 @@ from wvstats.curves.problem import define_problem
 from wvstats.curves.runner import run
 from wvstats.curves.source import Source
 from wvstats.curves.tables import Table, TableSource, from_table
-from wvstats.frames import is_frame
+from wvstats.frames import as_pandas, is_frame
 from wvstats.progress import progress_bar
 
 
@@ -91,6 +91,8 @@ def learning_curve(
     """
     seed = whole_number(seed, "seed", minimum=0)
     listed = None if sizes is None else read_sizes(sizes)
+    if isinstance(test, tuple | dict):
+        as_pandas(test, "test")  # It refuses them, and says how to make a frame.
     if is_frame(mk_data) or isinstance(mk_data, Table):
         table = mk_data if isinstance(mk_data, Table) else from_table(mk_data)
         problem = define_problem(table.frame, model, outcome, positive, table.groups)

@@ -79,7 +79,7 @@ class FormulaFit(Fit):
             gather = partial(columns_of, encoded, sample.rows)  # Once for all sizes of a repeat.
             eta = coefficients @ sample.derived(self._learner.formula, gather)
             offset = None if encoded.offset is None else sample.take(encoded.offset)
-        return self._learner.family.inverse_link(eta if offset is None else eta + offset)
+        return self._learner.family.link.inverse(eta if offset is None else eta + offset)
 
     def coefficients_on(self, sample: Sample) -> np.ndarray | None:
         """Coefficients for the matrix that the sample's pool already has, if that will do."""

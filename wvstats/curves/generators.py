@@ -49,7 +49,7 @@ class Maker:
         return frame
 
     def test_frame(self, test: Any) -> pd.DataFrame:
-        if is_frame(test) or isinstance(test, tuple | dict):
+        if is_frame(test):
             return as_pandas(test, "test")
         return self(TEST_ROWS if test is None else whole_number(test, "test"), Stream.TEST)
 

@@ -69,7 +69,7 @@ class Problem:
             if (self.y[self.weights > 0] == mu).all():
                 return 0.0
         else:
-            mu = self.family.inverse_link(np.zeros(1) if self.offset is None else self.offset)
+            mu = self.family.link.inverse(np.zeros(1) if self.offset is None else self.offset)
         return _total(self.weights * self.family.unit_deviance(self.y, mu))
 
 

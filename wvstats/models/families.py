@@ -52,9 +52,6 @@ class Family:
     def estimates_dispersion(self) -> bool:
         return self.name not in ("binomial", "poisson")
 
-    def inverse_link(self, eta: np.ndarray) -> np.ndarray:
-        return self.link.inverse(eta)
-
     def variance(self, mu: np.ndarray) -> np.ndarray:
         return self.base.variance(mu)
 

@@ -213,7 +213,7 @@ def _at(
             eta = np.add(terms, problems.offset[:, rows], out=point.eta[:, rows])
         else:
             eta = point.eta[:, rows] = linear_predictor(rows)
-        point.mu[:, rows] = mu = family.inverse_link(eta)
+        point.mu[:, rows] = mu = family.link.inverse(eta)
         each = problems.weights[:, rows] * family.unit_deviance(problems.y[:, rows], mu)
         return np.where(family.allows(eta, mu), each.sum(axis=1), np.nan)
 

@@ -44,7 +44,7 @@ def predict(
         full[rows] = values
         return pd.Series(full, index, copy=False)
 
-    predicted = spread(fit.family.inverse_link(eta) if as_mean else eta)
+    predicted = spread(fit.family.link.inverse(eta) if as_mean else eta)
     if not with_errors:
         return predicted
     errors = np.sqrt(fit.dispersion * unscaled_variances(fit, matrix))

@@ -74,6 +74,5 @@ def _proportions(
     if (counts < 0).any():
         raise ValueError(f"successes and failures must not be negative; got {counts.min():g}")
     trials = counts.sum(axis=1)
-    return np.divide(
-        counts[:, 0], trials, out=np.zeros(len(trials)), where=trials > 0
-    ), weights * trials
+    shares = np.divide(counts[:, 0], trials, out=np.zeros(len(trials)), where=trials > 0)
+    return shares, weights * trials

@@ -113,15 +113,23 @@ class RandomFourierFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, B
         count = self._n_features_out = whole_number(self.n_features, "n_features")
         scale = positive_number(self.scale, "scale")
         self.projections_ = draw_projections(count, X.shape[1], scale, self.random_state)
-        features, self._center, self.spread_ = standardized(waves(X, self.projections_, 0, count))
-        self.mean_ = self._center + (np.arange(count) % 2 == 0)
-        return features
+        features = waves(X, self.projections_, 0, count)
+        center, self.spread_ = standardized(features)[1:]
+        self.mean_ = center + _is_cosine(count)
+        return self._standardize(features)
 
     def transform(self, X: Any) -> np.ndarray:
         """The features of ``X``."""
         check_is_fitted(self)
         X = validate_data(self, X, dtype=np.float64, reset=False)
-        return (waves(X, self.projections_, 0, len(self.mean_)) - self._center) / self.spread_
+        return self._standardize(waves(X, self.projections_, 0, len(self.mean_)))
+
+    def _standardize(self, features: np.ndarray) -> np.ndarray:
+        return (features - (self.mean_ - _is_cosine(len(self.mean_)))) / self.spread_
+
+
+def _is_cosine(features: int) -> np.ndarray:
+    return np.arange(features) % 2 == 0
 
 
 def draw_projections(features: int, inputs: int, scale: float, seed: Any) -> np.ndarray:
