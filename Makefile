@@ -36,7 +36,7 @@ lint: $(VENV)/has-lint
 
 NOTEBOOK_OPTIONS ?= --inplace
 notebooks: $(VENV)/has-notebooks
-	PATH="$(BIN):$$PATH" jupyter execute --timeout=120 $(NOTEBOOK_OPTIONS) notebooks/*.ipynb
+	PATH="$(BIN):$$PATH" TQDM_DISABLE=1 jupyter execute --timeout=120 $(NOTEBOOK_OPTIONS) notebooks/*.ipynb
 
 docs: $(VENV)/has-package
 	$(BIN)/python docs/make_reference.py
