@@ -10,7 +10,7 @@ import pandas as pd
 
 from wvstats.arguments import whole_number
 from wvstats.curves.freshness import LeakCheck
-from wvstats.curves.ordering import Units
+from wvstats.curves.ordering import Order, Units
 from wvstats.curves.plan import Batch, Cell, Stream, batch_cells, generator
 from wvstats.curves.problem import Problem
 from wvstats.curves.samples import Draw, Sample
@@ -19,6 +19,10 @@ from wvstats.frames import as_pandas, column, is_frame
 
 TEST_SHARE = 0.2
 DEFAULT_SIZE_COUNT = 10
+# Where each fit is a batch, this many repeats run side by side, and their shuffles are kept.
+INTERLEAVED_REPEATS = 8
+
+Split = tuple[Order, np.ndarray]  # A repeat's order of units, and the rows that it holds out.
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +82,7 @@ class TableSource(Source):
         whole, self._units, kept = table_units(table, problem)
         self._pool, self._seed = whole.pool, seed
         self._unit = "rows" if table.groups is None else "groups"
+        self._recent: dict[int, Split] = {}
         # An estimator may depend on the order of its rows. A formula does not, and rows in the
         # table's order are several times faster to gather.
         self._shuffles = problem.has_estimators
@@ -113,23 +118,35 @@ class TableSource(Source):
                 f"sizes: the largest possible size is {self.largest}; got {asked}. The table has "
                 f"{len(self._units):,} usable {self._unit}, and {self._held_out:,} are held out."
             )
-        # Cells of one repeat share a shuffle, so they stay together unless each fit is a batch.
-        # Large ones go first, so that no worker ends late.
-        ordered = sorted(cells, key=lambda cell: (cell.repeat if most_fits > 1 else 0, -cell.m))
+        # Cells of one repeat share a shuffle. Large ones go first, so that no worker ends late.
+        together = 1 if most_fits > 1 else INTERLEAVED_REPEATS
+        ordered = sorted(cells, key=lambda cell: (cell.repeat // together, -cell.m))
         per_unit = len(self._pool) / len(self._units)
         return iter(batch_cells(ordered, most_fits, per_unit, self._held_out * per_unit))
 
     def draws(self, batch: Batch) -> list[Draw]:
         draws = {}
         for repeat, cells in groupby(batch.cells, key=lambda cell: cell.repeat):
-            order = self._units.shuffled(generator(self._seed, Stream.TRAIN, repeat))
-            held_out = np.sort(order.rows_of(self.largest, len(self._units)))
+            order, held_out = split = self._recent.get(repeat) or self._split(repeat)
+            if len(batch.cells) == 1:
+                self._remember(repeat, split)
             train, test = None, self._given_test or Sample(self._pool, held_out)
             for cell in sorted(cells):
                 rows = order.rows_of(0, cell.m)
                 train = Sample(self._pool, rows if self._shuffles else np.sort(rows), inner=train)
                 draws[cell] = Draw(train, test)
         return [draws[cell] for cell in batch.cells]
+
+    def _split(self, repeat: int) -> Split:
+        order = self._units.shuffled(generator(self._seed, Stream.TRAIN, repeat))
+        return order, np.sort(order.rows_of(self.largest, len(self._units)))
+
+    def _remember(self, repeat: int, split: Split) -> None:
+        # A new dict each time, as other threads may be reading the old one.
+        self._recent = dict(list((self._recent | {repeat: split}).items())[-INTERLEAVED_REPEATS:])
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_recent": {}}
 
 
 def _refuse_shared_groups(table: Table, test: pd.DataFrame) -> None:
