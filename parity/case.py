@@ -182,5 +182,6 @@ def check_design(formula, data, expected):
         learned, encoded = learn_design(formula, data)
         return {"names": list(learned.column_names), "values": encoded.matrix.T.ravel()}
 
-    with warnings.catch_warnings(action="ignore", category=wv.GlmWarning):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* is not a power", wv.GlmWarning)
         assert_same(or_refused(design), expected, 1e-9, formula)

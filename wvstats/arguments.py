@@ -7,13 +7,18 @@ from numbers import Integral, Real
 from typing import Any
 
 
-def suggestion(name: object, known: Iterable[object]) -> str:
-    """A sentence that offers the known name nearest to a mistyped one, or else lists some."""
+def suggestion(
+    name: object, known: Iterable[object], likeness: float = 0.6, otherwise: str = ""
+) -> str:
+    """A sentence that offers the known name nearest to a mistyped one, or else lists some.
+
+    ``likeness`` is how near it must be, and ``otherwise`` replaces the list.
+    """
     by_lower_case = {str(candidate).lower(): candidate for candidate in known}
-    if nearest := get_close_matches(str(name).lower(), by_lower_case, n=1):
+    if nearest := get_close_matches(str(name).lower(), by_lower_case, n=1, cutoff=likeness):
         return f"Did you mean {by_lower_case[nearest[0]]!r}?"
     names = [repr(candidate) for candidate in by_lower_case.values()]
-    return f"Choose from {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}."
+    return otherwise or f"Choose from {', '.join(names[:20])}{', ...' if len(names) > 20 else ''}."
 
 
 def one_of(value: Any, choices: Collection[Any], argument: str) -> Any:

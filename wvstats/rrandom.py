@@ -157,6 +157,7 @@ class RRandom:
             count = left - max(n - size, (1 << bits) // 2)
             candidates, width = self._candidates(bits, count)
             self._unread = self._unread[count * width :]
+            # A memoryview gives plain ints, several times faster than indexing an array.
             left = swap(pool.data, candidates.data, left)
         return pool[left:][::-1]
 

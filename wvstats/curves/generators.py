@@ -30,7 +30,7 @@ from wvstats.frames import as_pandas, is_frame
 TEST_ROWS = 100_000
 # Processes pay off once a draw takes longer than a fit, and all of them longer than a start-up.
 SLOW_DRAW_SECONDS, START_UP_SECONDS = 0.002, 2.0
-# Such a draw is nearly all Python. Threads take turns at them, so that one draws while others fit.
+# Small draws are nearly all Python. Threads take turns at them, so one draws while others fit.
 SMALL_DRAW_ROWS = 5000
 
 

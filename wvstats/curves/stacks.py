@@ -43,7 +43,7 @@ def fit_stack(
     def fit(**options: Any) -> Stack:
         compiled = rows >= COMPILED_FROM_ROWS
         fits = fisher_scoring(X, y, family, offset=offset, compiled=compiled, **options)
-        return Stack(fits, separated(fits, family))
+        return Stack(fits, _separated(fits, family))
 
     if family.name == "gaussian" and family.link_name == "identity":
         stack = fit(maxit=1)  # One step is least squares.
@@ -68,7 +68,7 @@ def can_start_others(rows: int, columns: int) -> bool:
     return rows >= ROWS_PER_COLUMN_TO_START_FROM * columns
 
 
-def separated(fits: Fits, family: Family) -> np.ndarray:
+def _separated(fits: Fits, family: Family) -> np.ndarray:
     """Which fits have probabilities that are on their way to 0 or 1."""
     if not family.is_binomial:
         return np.zeros(len(fits.deviance), dtype=bool)

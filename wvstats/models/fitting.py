@@ -155,8 +155,8 @@ def _warn_about_response(design: Design, family: Family, successes: Any, y: np.n
 
 def _call(design: Design, family: Family, frame: Any, **given: Any) -> str:
     """The R call that fits the same model, broken into lines as R prints it."""
-    link = "" if family.link_name == family.default_link else f'(link = "{family.link_name}")'
-    arguments = [f"formula = {design.terms.text}", f"family = {family.name}{link}", "data = data"]
+    spelled = family.name if family.link_name == family.default_link else repr(family)
+    arguments = [f"formula = {design.terms.text}", f"family = {spelled}", "data = data"]
     for name, value in given.items():
         if value is not None:
             text = as_expression(value, frame) if isinstance(value, str) else name

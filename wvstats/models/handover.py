@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from statsmodels.base.covtype import get_robustcov_results
 from statsmodels.genmod.generalized_linear_model import GLM, GLMResults
 
 from wvstats.models.diagnostics import ROBUST_TYPES, robust_covariance
 from wvstats.models.per_row import aligned
+from wvstats.scoring.vectors import refuse_missing
 
 if TYPE_CHECKING:
     from wvstats.models.fit import GlmFit
@@ -56,20 +57,14 @@ def as_statsmodels(fit: GlmFit, cov_type: str, cov_kwds: dict[str, Any]) -> Resu
     for name in {"groups", "time"} & cov_kwds.keys():
         cov_kwds[name] = _for_rows_used(cov_kwds[name], fit, name)
     root = fit.covariance_root[columns]
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "cov_type not fully supported with var_weights")
-        results = Results(
-            model,
-            fit._solution.coefficients[columns],
-            root @ root.T,
-            fit.dispersion,
-            cov_type=cov_type,
-            cov_kwds=cov_kwds,
-            use_t=fit.family.estimates_dispersion,
-        )
-    if cov_type.upper() in ROBUST_TYPES:  # For a GLM, statsmodels gives HC0 under all four names.
-        covariance = robust_covariance(fit, cov_type.upper())[np.ix_(columns, columns)]
-        results.cov_params_default = covariance * (cov_kwds.get("scaling_factor") or 1)
+    use_t = fit.family.estimates_dispersion
+    estimates = fit._solution.coefficients[columns]
+    results = Results(model, estimates, root @ root.T, fit.dispersion, use_t=use_t)
+    if (kind := cov_type.upper()) in ROBUST_TYPES:
+        # statsmodels looks here first. A GLM has nothing here, and gets HC0 under all four names.
+        setattr(results, f"cov_{kind}", robust_covariance(fit, kind)[np.ix_(columns, columns)])
+    if cov_type != "nonrobust":
+        get_robustcov_results(results, cov_type, use_t, use_self=True, **cov_kwds)
     results.method, results.converged = "IRLS", fit.converged
     results.fit_history = {"iteration": fit.iterations}
     return results
@@ -87,6 +82,5 @@ def _for_rows_used(labels: Any, fit: GlmFit, argument: str) -> np.ndarray:
             f"{argument} must be a pandas Series of the data, such as data['site'], or a label for "
             f"each of the {fit.nobs} rows used; got {type(labels).__name__} of shape {values.shape}"
         )
-    if missing := pd.isna(values).sum():
-        raise ValueError(f"{argument} has {missing} missing values among the rows used")
+    refuse_missing(pd.isna(values), argument)
     return np.apply_along_axis(lambda column: pd.factorize(column, sort=True)[0], 0, values)

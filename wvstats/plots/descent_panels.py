@@ -118,9 +118,10 @@ def panels_plot(points: pd.DataFrame, width: float) -> p9.ggplot:
 def error_scale(grid: pd.DataFrame, shown: pd.Series, metric: str) -> list[Any]:
     """Cut off a peak so tall that it would flatten the rest, and say how tall it is."""
     errors = grid[f"test_{metric}"]
-    ends = errors[[grid["raw_parameters"].idxmin(), grid["raw_parameters"].idxmax()]]
-    # The largest model ends the second descent, unless it is the peak itself.
-    top = 1.5 * max(ends.iloc[0], errors.median(), ends.iloc[1] * (ends.iloc[1] < shown.max() / 10))
+    start, end = errors[[grid["raw_parameters"].idxmin(), grid["raw_parameters"].idxmax()]]
+    top = 1.5 * max(start, errors.median())
+    if end < shown.max() / 10:  # The largest model ends a second descent, and is not the peak.
+        top = max(top, 1.5 * end)
     if not shown.max() > 2 * top > 0:
         return []
     hidden = shown[shown > top].nunique()

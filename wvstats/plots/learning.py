@@ -69,12 +69,12 @@ def learning_curve_plot(
     across_models = several and data["m"].nunique() == 1
     # Without a legend of models, the sides can have the colours.
     coloured = "model" if several and not across_models else "rows"
-    is_count = metric == "effective_parameters"
-    settled = _central(data) if across_models else _at_larger_sizes(data)
-    view = None if is_count else _view(data, settled)
-    is_steep = is_count and 0 < 100 * data["estimate"].min() < data["estimate"].max()
-    if is_steep:
+    view, y_scale = None, []
+    if metric != "effective_parameters":
+        view = _view(data, _central(data) if across_models else _at_larger_sizes(data))
+    elif 0 < 100 * data["estimate"].min() < data["estimate"].max():
         data["lower"] = data["lower"].clip(lower=data["estimate"].min())
+        y_scale = [_log_scale(p9.scale_y_log10)]
     remarks = [f"means with {level * 100:g}% intervals"]
     remarks += ["near sizes pooled"] * was_pooled + ["some are off the scale"] * bool(view)
     x_title = f"model, on {data['m'][0]:,} training rows" if across_models else "training size"
@@ -83,7 +83,7 @@ def learning_curve_plot(
         + _bands_and_lines(data, coloured)
         + p9.scale_linetype_manual(LINE_TYPES, name=" ")
         + (p9.scale_x_discrete(labels=_wrapped) if across_models else _log_scale(p9.scale_x_log10))
-        + [_log_scale(p9.scale_y_log10)] * int(is_steep)
+        + y_scale
         + p9.coord_cartesian(ylim=view)
         + titles(title, x_title, readable(metric), "; ".join(remarks))
         + theme_wv()

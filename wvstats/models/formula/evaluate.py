@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable
-from difflib import get_close_matches
 from functools import cache
 from typing import Any
 
@@ -104,11 +103,10 @@ _MAY_LOSE_VALUES |= {"qlogis", "as.numeric", "as.integer", "as.logical"}
 
 
 def _advice(call: Call) -> str:
-    # Only a near miss: a function with a similar name usually computes something else.
-    if near := get_close_matches(call.function.removeprefix("np."), _NAMES, n=1, cutoff=0.8):
-        return f"Did you mean {near[0]!r}?"
+    name = call.function.removeprefix("np.")  # np.log is log here.
     otherwise = f"Compute that column before the call, or use {', '.join(_NAMES)}."
-    return _ADVICE.get(call.function, otherwise)
+    # Only a near miss: a function with a similar name usually computes something else.
+    return _ADVICE.get(call.function) or suggestion(name, _NAMES, 0.8, otherwise)
 
 
 def _matched(

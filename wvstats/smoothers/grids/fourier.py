@@ -116,8 +116,8 @@ class FourierPCR(Family):
         return iter(cells)
 
     def _warn_of_lost_components(self, cells: list[Cell], most: int) -> None:
-        used = {cell: round(cell.scores.train_effective) - 1 for cell in cells}
-        if short := [count for cell, count in used.items() if count < min(cell.first, most)]:
+        counts = [(round(cell.scores.train_effective) - 1, cell.first) for cell in cells]
+        if short := [used for used, asked in counts if used < min(asked, most)]:
             warnings.warn(
                 f"{len(short)} of {len(cells)} cells have fewer components than were asked for: at "
                 f"scale={self.scale:g} only {max(short)} stand above rounding error. With few "
